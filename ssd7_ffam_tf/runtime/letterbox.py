@@ -1,0 +1,47 @@
+"""Fitting a picture to a model's input, and finding the way back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssd7_ffam_tf.runtime.images import ImageSource, open_picture
+from ssd7_ffam_tf.runtime.spec import ModelSpec
+
+PAD_VALUE = 128
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A picture of `picture_size` fills `fitted_size` at the input's top left. Both are (width, height)."""
+
+    picture_size: tuple[int, int]
+    fitted_size: tuple[int, int]
+
+    def to_picture(self, boxes: np.ndarray) -> np.ndarray:
+        """Boxes [N, 4] in input pixels as boxes in the picture's pixels, clipped to the picture."""
+        limits = np.array(self.picture_size * 2, np.float32)
+        scaled = boxes * (limits / np.array(self.fitted_size * 2, np.float32))
+        return np.minimum(np.maximum(scaled, 0), limits)
+
+
+def place(picture_size: tuple[int, int], spec: ModelSpec) -> Placement:
+    if spec.resize == "stretch":
+        return Placement(picture_size, spec.input_size)
+    width, height = picture_size
+    scale = min(spec.input_size[0] / width, spec.input_size[1] / height)
+    return Placement(picture_size, (max(1, round(width * scale)), max(1, round(height * scale))))
+
+
+def pad(fitted: np.ndarray, input_size: tuple[int, int]) -> np.ndarray:
+    """`fitted` at the top left of a new mid-grey input."""
+    pixels = np.full((input_size[1], input_size[0], 3), PAD_VALUE, np.uint8)
+    pixels[: fitted.shape[0], : fitted.shape[1]] = fitted
+    return pixels
+
+
+def load_input(source: ImageSource, spec: ModelSpec) -> tuple[np.ndarray, Placement]:
+    """The model's input, [height, width, 3] uint8, and where the picture lies in it."""
+    with open_picture(source) as picture:
+        placement = place(picture.size, spec)
+        fitted = picture.pixels(placement.fitted_size)
+    return pad(fitted, spec.input_size), placement
