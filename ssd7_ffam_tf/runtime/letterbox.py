@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssd7_ffam_tf.runtime.images import ImageSource, open_picture
+from ssd7_ffam_tf.runtime.images import ImageSource, Picture, open_picture
 from ssd7_ffam_tf.runtime.spec import ModelSpec
 
 PAD_VALUE = 128
@@ -39,9 +39,12 @@ def pad(fitted: np.ndarray, input_size: tuple[int, int]) -> np.ndarray:
     return pixels
 
 
-def load_input(source: ImageSource, spec: ModelSpec) -> tuple[np.ndarray, Placement]:
+def fit(picture: Picture, spec: ModelSpec) -> tuple[np.ndarray, Placement]:
     """The model's input, [height, width, 3] uint8, and where the picture lies in it."""
+    placement = place(picture.size, spec)
+    return pad(picture.pixels(placement.fitted_size), spec.input_size), placement
+
+
+def load_input(source: ImageSource, spec: ModelSpec) -> tuple[np.ndarray, Placement]:
     with open_picture(source) as picture:
-        placement = place(picture.size, spec)
-        fitted = picture.pixels(placement.fitted_size)
-    return pad(fitted, spec.input_size), placement
+        return fit(picture, spec)
