@@ -23,8 +23,8 @@ def detector_metadata(spec: ModelSpec) -> bytes:
     last_axis = {0: np.int32(2), 1: np.int32(2)}
     feature = {0: _FEATURE, 1: {}}
     # The index says where left, top, right and bottom are among y1 x1 y2 x2.
-    corners = {0: _BOUNDING_BOX, 1: {0: np.uint32([1, 0, 3, 2]), 1: _BOUNDARIES}, 2: last_axis}
-    unchanged = {0: _NORMALIZATION, 1: {0: np.float32([0]), 1: np.float32([1])}}
+    corners = {0: _BOUNDING_BOX, 1: {0: np.array([1, 0, 3, 2], np.uint32), 1: _BOUNDARIES}, 2: last_axis}
+    unchanged = {0: _NORMALIZATION, 1: {0: np.zeros(1, np.float32), 1: np.ones(1, np.float32)}}
     default_threshold = {0: _SCORE_THRESHOLDING, 1: {0: np.float32(spec.score_threshold)}}
     labels = {0: LABELS_FILE, 2: _TENSOR_VALUE_LABELS}
 
