@@ -26,3 +26,7 @@ class Dataset:
     class_names: tuple[str, ...]
     splits: Mapping[str, tuple[Sample, ...]]  # every name in SPLITS; a split may be empty
     problems: tuple[str, ...] = ()  # what was mended or looks wrong, each with its file
+    format: str = ""  # of the labels, such as "Pascal VOC"
+    own_splits: tuple[str, ...] = (
+        SPLITS  # the splits that the set itself names; any other val is held out here
+    )

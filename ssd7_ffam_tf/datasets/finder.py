@@ -1,0 +1,72 @@
+"""Finding the picture that a label file means, however stale the path that it gives."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from ssd7_ffam_tf.datasets.split_names import split_mentioned
+from ssd7_ffam_tf.runtime.images import PICTURE_SUFFIXES
+
+PICTURE_FOLDERS = frozenset({"images", "image", "img", "imgs", "jpegimages", "pictures", "photos", "rgb"})
+
+Fit = tuple[int, ...]  # greater is better
+
+
+def fold(name: str) -> str:
+    """A name as Windows and macOS compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class PictureFinder:
+    def __init__(self, pictures: Iterable[Path]) -> None:
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        for picture in pictures:
+            self._by_stem[fold(picture.stem)].append(picture)
+
+    def with_stem(self, stem: str) -> list[Path]:
+        """The pictures of a label file with this stem: `a.txt` and `a.jpg.txt` both mean `a.jpg`."""
+        return self._by_stem.get(fold(stem)) or self.named(stem)
+
+    def named(self, name: str) -> list[Path]:
+        """The pictures with the stem of `name`, which may be a path and may lack its suffix."""
+        last = fold(name.replace("\\", "/").rpartition("/")[2])
+        stem, dot, suffix = last.rpartition(".")
+        return self._by_stem.get(stem if dot + suffix in PICTURE_SUFFIXES else last, [])
+
+
+def best_of(candidates: list[Path], name: str, file: Path) -> list[Path]:
+    """The candidates that `file` most likely means by `name`: one, or several that fit alike."""
+    if len(candidates) < 2:
+        return candidates
+    fits = [fit(picture, name, file) for picture in candidates]
+    best = max(fits)
+    return [picture for picture, its_fit in zip(candidates, fits, strict=True) if its_fit == best]
+
+
+def fit(picture: Path, name: str, file: Path) -> Fit:
+    """How well `picture` suits a `name` given in `file`, when its stem is right."""
+    *folders, picture_name = fold(picture.as_posix()).split("/")
+    *named_folders, named_file = fold(name).replace("\\", "/").split("/")
+    file_parts = fold(file.with_suffix("").as_posix()).split("/")
+    shared_start = _shared_start(folders, file_parts[:-1])
+    own_folders, own_file_parts = folders[shared_start:], file_parts[shared_start:]
+    shared_end = _shared_start(folders[::-1], named_folders[::-1])
+    splits = set(map(split_mentioned, own_folders)) - {None}
+    file_splits = set(map(split_mentioned, own_file_parts)) - {None}
+    return (
+        -bool(splits and file_splits and not splits & file_splits),
+        shared_end,
+        shared_start,
+        len(set(own_folders) & set(own_file_parts)) + len(splits & file_splits),
+        not own_folders,
+        not PICTURE_FOLDERS.isdisjoint(own_folders),
+        -len(own_folders),
+        picture_name == named_file,
+        picture.stem in name,  # tells `A.jpg` from `a.jpg`
+    )
+
+
+def _shared_start(first: list[str], second: list[str]) -> int:
+    return len(os.path.commonprefix([first, second]))

@@ -1,0 +1,1 @@
+"""One reader a label format."""
