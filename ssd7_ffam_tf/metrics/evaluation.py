@@ -1,11 +1,11 @@
 """Scoring a model file on labelled pictures."""
 
+import contextlib
 import dataclasses
-import os
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,11 @@ from ssd7_ffam_tf.metrics.average_precision import Scores, score
 from ssd7_ffam_tf.metrics.threshold import OperatingPoint, operating_points
 from ssd7_ffam_tf.runtime.detections import Detections
 from ssd7_ffam_tf.runtime.detector import Detector
+from ssd7_ffam_tf.runtime.parallel import core_count, run_ahead
 from ssd7_ffam_tf.runtime.tiles import TileMode
 
 SCORING_THRESHOLD = 0.01
-SPLIT_CHOICES = (*SPLITS, "all")
+_PIXELS_UNDER_WAY = 150_000_000  # bounds memory when the pictures are large scenes
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,16 @@ def detect_all(
 ) -> list[Detections]:
     """Each picture's detections down to SCORING_THRESHOLD, on every core."""
     detector = Detector(model_path, score_threshold=SCORING_THRESHOLD, threads=1, tile=tile)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cores) as pool:
-        results = pool.map(detector.detect, [sample.image_path for sample in samples])
-        hidden = None if progress else True  # with None, tqdm shows the bar only on a terminal
-        return list(tqdm(results, total=len(samples), unit="picture", leave=False, disable=hidden))
+    outcomes = run_ahead(
+        lambda sample: detector.detect(sample.image_path),
+        samples,
+        core_count(),
+        share=lambda sample: math.prod(sample.size) / _PIXELS_UNDER_WAY,
+    )
+    hidden = None if progress else True  # with None, tqdm shows the bar only on a terminal
+    bar = tqdm(outcomes, total=len(samples), unit="picture", leave=False, disable=hidden)
+    with contextlib.closing(outcomes), bar:
+        return [outcome.result() for outcome in bar]
 
 
 def evaluate(
