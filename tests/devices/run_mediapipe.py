@@ -12,9 +12,10 @@ from PIL import Image
 def rows(detector, path):
     pixels = np.asarray(Image.open(path).convert("RGB"))
     for found in detector.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)).detections:
-        box, (category,) = found.bounding_box, found.categories
+        box = found.bounding_box
         corners = [box.origin_x, box.origin_y, box.origin_x + box.width, box.origin_y + box.height]
-        yield {"box": corners, "score": category.score, "name": category.category_name}
+        for category in found.categories:  # MediaPipe joins the classes that share a box
+            yield {"box": corners, "score": category.score, "name": category.category_name}
 
 
 request = json.load(sys.stdin)
