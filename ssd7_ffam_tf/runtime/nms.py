@@ -12,6 +12,7 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, class_ids: np.ndarray, max_i
     # The cost is candidates times kept boxes, so one call a class is cheaper than one for all.
     for class_id in np.flatnonzero(np.bincount(class_ids)):
         rows = np.flatnonzero(class_ids == class_id)
-        kept.append(rows[cv2.dnn.NMSBoxes(corner_and_size[rows], scores[rows], 0, max_iou)])
+        best = cv2.dnn.NMSBoxes(corner_and_size[rows], scores[rows], 0, max_iou)  # type: ignore[arg-type]
+        kept.append(rows[best])
     rows = np.concatenate(kept)
     return rows[np.argsort(-scores[rows], kind="stable")]
