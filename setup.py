@@ -1,0 +1,47 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="ssd7-ffam-tf",
+    version="0.1.0",
+    description="Tiny int8 object detectors for phones, Raspberry Pis and microcontrollers, trained on a CPU",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    # The flag files lie beside the package in a checkout, and inside it once installed.
+    packages=[*find_packages(include=["ssd7_ffam_tf*"]), "ssd7_ffam_tf.configs"],
+    package_dir={"ssd7_ffam_tf.configs": "configs"},
+    package_data={"": ["*.flags", "*.html", "*.jinja", "pretrained/*"]},
+    install_requires=[
+        "ai-edge-litert>=2.1,<3",
+        "defusedxml>=0.7,<1",
+        "flatbuffers>=24.3",
+        "numpy>=1.24,<3",
+        "opencv-python-headless>=4.8,<6",
+        "pillow>=10.1,<14",
+        "pyyaml>=6,<7",
+        "tqdm>=4.64,<5",
+    ],
+    extras_require={
+        "train": [
+            "filelock>=3.15,<5",
+            "jinja2>=3.1,<4",
+            "tensorboard>=2.20,<3",
+            "tensorflow>=2.21,<2.22",
+            "tensorflow-datasets>=4.9.10,<5",
+            "tensorflow-model-optimization>=0.8.1,<0.9",
+            "tf-keras>=2.21,<2.22",
+        ],
+        "dev": [
+            "hypothesis>=6,<7",
+            "mypy>=2.5,<2.6",
+            "pycocotools>=2.0.11,<3",
+            "pytest>=9,<10",
+            "ruff>=0.17,<0.18",
+            "types-PyYAML>=6,<7",
+        ],
+    },
+    entry_points={"console_scripts": ["ssd7-ffam = ssd7_ffam_tf.__main__:main"]},
+)

@@ -1,0 +1,62 @@
+"""Input size, training crop and anchors, chosen from the sizes of the pictures and their boxes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ssd7_ffam_tf.datasets.records import Sample
+
+STRIDE = 32
+SMALL_OBJECT = 19  # pixels that nine objects in ten should reach, as the root of their area
+SHORTEST_INPUT, LONGEST_INPUT = 160, 1024  # of the longer side
+SMALLEST_CROP = 128
+
+
+def fit_scale(picture_size: tuple[int, int], input_size: tuple[int, int]) -> float:
+    return min(input_size[0] / picture_size[0], input_size[1] / picture_size[1])
+
+
+def box_sizes(samples: Sequence[Sample], input_size: tuple[int, int]) -> np.ndarray:
+    """[boxes, 2] widths and heights once each picture is fitted to the input."""
+    sizes = [(s.boxes[:, 2:] - s.boxes[:, :2]) * fit_scale(s.size, input_size) for s in samples]
+    return np.concatenate([np.empty((0, 2)), *sizes])
+
+
+def choose_input_size(samples: Sequence[Sample], scale: float = 1) -> tuple[int, int]:
+    """The smallest input, shaped like the pictures, that leaves small objects large enough to find."""
+    pictures = np.array([sample.size for sample in samples] or [(1, 1)])
+    aspect = np.median(pictures[:, 0] / pictures[:, 1])
+    shape = np.array([aspect, 1]) / max(aspect, 1)
+    width, height = np.maximum(shape * LONGEST_INPUT, 1)
+    sides = np.sqrt(box_sizes(samples, (width, height)).prod(axis=1))
+    wanted = LONGEST_INPUT * SMALL_OBJECT / np.percentile(sides, 10) if len(sides) else SHORTEST_INPUT
+    longest = np.clip(min(wanted, np.median(pictures.max(axis=1))), SHORTEST_INPUT, LONGEST_INPUT)
+    width, height = (_whole_cells(side) for side in shape * _whole_cells(longest * scale))
+    return width, height
+
+
+def choose_crop_size(samples: Sequence[Sample], input_size: tuple[int, int]) -> tuple[int, int]:
+    """The smallest crop that holds most large objects: background costs time and teaches little."""
+    side = _whole_cells(
+        max(SMALLEST_CROP, 1.5 * np.percentile(box_sizes(samples, input_size).max(axis=1), 95))
+    )
+    return min(side, input_size[0]), min(side, input_size[1])
+
+
+def choose_anchor_sizes(
+    samples: Sequence[Sample], input_size: tuple[int, int], strides: Sequence[int]
+) -> tuple[tuple[float, float], ...]:
+    """For each stride, the median of the boxes that are nearest to three such strides wide."""
+    sizes = box_sizes(samples, input_size)
+    usual = 3.0 * np.array(strides)
+    nearest = np.abs(np.log(np.sqrt(sizes.prod(axis=1))[:, None] / usual)).argmin(axis=1)
+    anchors = []
+    for level, side in enumerate(usual):
+        # The square is a member too, so that a level with no boxes gets it.
+        width, height = np.median([(side, side), *sizes[nearest == level]], axis=0).clip(side / 2, side * 2)
+        anchors.append((float(round(width)), float(round(height))))
+    return tuple(anchors)
+
+
+def _whole_cells(side: float) -> int:
+    return max(2, round(side / STRIDE)) * STRIDE

@@ -1,0 +1,33 @@
+"""Channel and spatial attention: the paper's equations 1 to 5."""
+
+from ssd7_ffam_tf.backend import keras, tf
+from ssd7_ffam_tf.models.blocks import Pool, add_relu
+
+REDUCTION = 8
+
+
+def channel_and_spatial(
+    features: tf.Tensor, name: str, kernel: int = 7, channel_statistics: tuple[str, ...] = ("mean", "max")
+) -> tf.Tensor:
+    gate = _channel_gate(features, f"{name}_channel", channel_statistics)
+    attended = keras.layers.Multiply(name=f"{name}_by_channel")([features, gate])
+    gate = _spatial_gate(attended, f"{name}_spatial", kernel)
+    attended = keras.layers.Multiply(name=f"{name}_by_place")([attended, gate])
+    return add_relu(features, attended, f"{name}_sum")
+
+
+def _channel_gate(features: tf.Tensor, name: str, statistics: tuple[str, ...]) -> tf.Tensor:
+    channels = features.shape[-1]
+    squeeze = keras.layers.Conv2D(channels // REDUCTION, 1, activation="relu", name=f"{name}_squeeze")
+    hidden = [squeeze(Pool(kind, (1, 2), name=f"{name}_{kind}")(features)) for kind in statistics]
+    # The second layer is linear, so once on the sum equals the sum of twice.
+    summed = keras.layers.Add(name=f"{name}_sum")(hidden) if len(hidden) > 1 else hidden[0]
+    logits = keras.layers.Conv2D(channels, 1, name=f"{name}_expand")(summed)
+    return keras.layers.Activation("sigmoid", name=f"{name}_gate")(logits)
+
+
+def _spatial_gate(features: tf.Tensor, name: str, kernel: int) -> tf.Tensor:
+    pooled = [Pool(kind, (3,), name=f"{name}_{kind}")(features) for kind in ("mean", "max")]
+    both = keras.layers.Concatenate(name=f"{name}_both")(pooled)
+    logits = keras.layers.Conv2D(1, kernel, padding="same", name=f"{name}_conv")(both)
+    return keras.layers.Activation("sigmoid", name=f"{name}_gate")(logits)

@@ -1,0 +1,85 @@
+"""All that is needed to carry a run on."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ssd7_ffam_tf import archive
+from ssd7_ffam_tf.archive import Arrays
+from ssd7_ffam_tf.datasets.records import Sample
+from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.runtime.spec import with_tuples
+from ssd7_ffam_tf.training.budget import Budget, Phase
+from ssd7_ffam_tf.training.plan import Plan
+
+FLOAT, QAT = "float", "quantization_aware"
+
+
+@dataclass
+class Checkpoint:
+    flags: dict[str, Any]
+    data: str  # its fingerprint
+    plan: Plan
+    budget: Budget
+    seconds: float = 0
+    phases: dict[str, Phase] = field(default_factory=lambda: {FLOAT: Phase(), QAT: Phase()})
+    history: list[dict[str, float]] = field(default_factory=list)
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    finished: bool = False
+    states: dict[str, Arrays] = field(default_factory=dict)  # each phase's weights, average and optimizer
+
+    def to_bytes(self) -> bytes:
+        header = dataclasses.asdict(dataclasses.replace(self, states={})) | {"plan": self.plan.to_dict()}
+        return archive.pack("checkpoint", header, self.states)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, source: object) -> "Checkpoint":
+        header, states = archive.unpack("checkpoint", content, source)
+        parts = {
+            "flags": with_tuples(header["flags"]),
+            "plan": Plan.from_dict(header["plan"]),
+            "budget": Budget(**header["budget"]),
+            "phases": {name: Phase(**phase) for name, phase in header["phases"].items()},
+            "ranges": with_tuples(header["ranges"]),
+            "states": states,
+        }
+        return cls(**header | parts)
+
+    def carry_on(self, flags: dict[str, Any], data: str, budget: Budget) -> None:
+        """Refuse what would make this another run. A longer budget goes back to float training."""
+        changes = [
+            f"--{name} was {old}, now {flags[name]}" for name, old in self.flags.items() if flags[name] != old
+        ]
+        if data != self.data:
+            changes.append("the pictures or their labels differ")
+        if budget != self.budget and not self._is_extended_by(budget):
+            changes.append(
+                f"its length was {self.budget.describe()}, now {budget.describe()}, and can only grow"
+            )
+        if changes:
+            raise InputError(
+                f"this folder holds another run: {'; '.join(changes)}. Choose another --run_dir "
+                "(--init_from this one keeps what it has learnt), or pass --overwrite to start again"
+            )
+        if budget != self.budget:
+            step = self.phases[FLOAT].step
+            self.budget, self.finished, self.ranges = budget, False, {}
+            self.phases = {FLOAT: Phase(step), QAT: Phase()}
+            self.history = [row for row in self.history if row["step"] <= step]
+            self.states.pop(QAT, None)
+
+    def _is_extended_by(self, budget: Budget) -> bool:
+        has_room = budget.seconds > self.seconds and (budget.steps or 2**62) >= self.phases[FLOAT].step
+        return has_room and budget.is_longer_than(self.budget)
+
+
+def fingerprint(class_names: Sequence[str], *splits: Sequence[Sample]) -> str:
+    digest = hashlib.sha256(json.dumps([class_names, [len(split) for split in splits]]).encode())
+    for sample in (sample for split in splits for sample in split):
+        digest.update(json.dumps([sample.image_path.name, sample.image_path.stat().st_size]).encode())
+        for labels in (sample.boxes, sample.class_ids, sample.difficult, sample.crowd):
+            digest.update(labels.tobytes())
+    return digest.hexdigest()

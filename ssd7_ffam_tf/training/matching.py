@@ -1,0 +1,90 @@
+"""Which anchors answer for which boxes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ssd7_ffam_tf.backend import tf
+from ssd7_ffam_tf.runtime.anchors import decode, make_anchors
+from ssd7_ffam_tf.runtime.spec import AnchorLevel
+from ssd7_ffam_tf.training.box_ops import TENSORS, iou
+from ssd7_ffam_tf.training.pipeline import Batch
+
+ANCHORS_PER_BOX = 7
+PRIOR_IOU = 0.5
+
+
+class Matches(NamedTuple):
+    """One entry for each positive anchor."""
+
+    rows: tf.Tensor  # the anchor, counted through the whole batch: crop * anchors + anchor
+    box_ids: tf.Tensor  # its box in the batch
+    quality: tf.Tensor  # the score that it should give
+
+
+def match_aligned(
+    levels: Sequence[AnchorLevel], batch: Batch, logits: tf.Tensor, offsets: tf.Tensor
+) -> Matches:
+    """Of the cells round each box's centre, take those that already score and place it best."""
+    anchors = make_anchors(levels)
+    candidates, usable = _candidates(levels, anchors, batch.boxes)  # [boxes, candidates]
+    rows = batch.crop_ids[:, None] * len(anchors) + candidates
+    predicted = decode(tf.gather(tf.reshape(offsets, (-1, 4)), rows), tf.gather(anchors, candidates), TENSORS)
+    overlap = iou(predicted, batch.boxes[:, None])
+    own_logits = tf.gather(tf.reshape(logits, [-1]), rows * logits.shape[-1] + batch.class_ids[:, None])
+    fitness = tf.where(usable, tf.sqrt(tf.sigmoid(own_logits)) * tf.square(tf.square(overlap)) + 1e-12, 0)
+
+    fitness, best = tf.math.top_k(fitness, ANCHORS_PER_BOX)
+    rows, overlap = (tf.gather(values, best, batch_dims=1) for values in (rows, overlap))
+    won = _wins(rows, tf.where(fitness > 0, overlap, -1), logits.shape[0] * len(anchors))
+    fitness, overlap = (tf.where(won, values, 0) for values in (fitness, overlap))
+    # A box's best anchor should score as high as the box is well placed.
+    quality = fitness * tf.math.divide_no_nan(
+        *(tf.reduce_max(values, 1, True) for values in (overlap, fitness))
+    )
+    chosen = tf.where(won)
+    return Matches(tf.gather_nd(rows, chosen), tf.cast(chosen[:, 0], tf.int32), tf.gather_nd(quality, chosen))
+
+
+def match_priors(levels: Sequence[AnchorLevel], batch: Batch) -> Matches:
+    """SSD's rule: each box's best prior, and every prior that overlaps a box by more than a half."""
+    anchors = make_anchors(levels)
+    overlap = iou(decode(np.zeros_like(anchors), anchors), batch.boxes[:, None])  # [boxes, anchors]
+    claim = overlap + 2 * tf.one_hot(tf.argmax(overlap, 1), len(anchors))
+    pairs = tf.where(claim > PRIOR_IOU)
+    box_ids, priors = tf.unstack(tf.cast(pairs, tf.int32), 2, axis=1)
+    rows = tf.gather(batch.crop_ids, box_ids) * len(anchors) + priors
+    won = _wins(rows, tf.gather_nd(claim, pairs), batch.pixels.shape[0] * len(anchors))
+    return Matches(rows[won], box_ids[won], tf.ones_like(rows[won], tf.float32))
+
+
+def _wins(rows: tf.Tensor, claims: tf.Tensor, row_count: int) -> tf.Tensor:
+    """Whether each claim is the first of the strongest on its row. A negative claim never wins."""
+    strongest = (claims >= 0) & (
+        claims == tf.gather(tf.math.unsorted_segment_max(claims, rows, row_count), rows)
+    )
+    order = tf.where(strongest, tf.reshape(tf.range(tf.size(rows)), tf.shape(rows)), tf.int32.max)
+    return strongest & (order == tf.gather(tf.math.unsorted_segment_min(order, rows, row_count), rows))
+
+
+def _candidates(
+    levels: Sequence[AnchorLevel], anchors: np.ndarray, boxes: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The anchors of the 3x3 cells round each box's centre on every level, and whether each may be used."""
+    table, first = [], 0
+    for level in levels:
+        per_cell = len(level.sizes)
+        for right, down, anchor in np.ndindex(3, 3, per_cell):
+            table.append((*level.step, *level.grid, right - 1, down - 1, per_cell, first + anchor))
+        first += level.grid[0] * level.grid[1] * per_cell
+    step, grid, move, per_cell_of, first_of = np.split(np.array(table, np.float32), [2, 4, 6, 7], axis=1)
+
+    starts, ends = boxes[:, None, :2], boxes[:, None, 2:]
+    cells = tf.minimum(tf.floor((starts + ends) / 2 / step), grid - 1) + move  # [boxes, candidates, 2]
+    centres = (cells + 0.5) * step
+    inside = tf.reduce_all((centres > starts) & (centres < ends), axis=-1)
+    # A box smaller than a cell may hold no centre; it still gets the finest cell that it lies in.
+    home = (move == 0).all(axis=1) & (first_of[:, 0] < len(levels[0].sizes))
+    index = (cells[..., 1] * grid[:, 0] + cells[..., 0]) * per_cell_of[:, 0] + first_of[:, 0]
+    return tf.clip_by_value(tf.cast(index, tf.int32), 0, len(anchors) - 1), inside | home

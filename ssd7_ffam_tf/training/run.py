@@ -1,0 +1,218 @@
+"""A whole run: float training, quantization-aware training, conversion and scoring."""
+
+import contextlib
+import dataclasses
+import json
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from ssd7_ffam_tf.backend import keras
+from ssd7_ffam_tf.datasets import load_dataset
+from ssd7_ffam_tf.datasets.records import Dataset, Sample
+from ssd7_ffam_tf.datasets.sizing import fit_scale
+from ssd7_ffam_tf.datasets.subsets import spread
+from ssd7_ffam_tf.datasets.summary import short_summary
+from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.export.quantization import calibrate, quantized
+from ssd7_ffam_tf.export.trained import METRICS_FILE, TrainedModel, load_trained
+from ssd7_ffam_tf.models.assembly import build_for
+from ssd7_ffam_tf.models.weights import fold_batch_norm, set_weights
+from ssd7_ffam_tf.training import folder as files
+from ssd7_ffam_tf.training.budget import QAT_SHARE, Budget, Clock, default_minutes
+from ssd7_ffam_tf.training.checkpoint import FLOAT, QAT, Checkpoint, fingerprint
+from ssd7_ffam_tf.training.cluster import Cluster
+from ssd7_ffam_tf.training.fine_tuning import inherit
+from ssd7_ffam_tf.training.loop import Loop
+from ssd7_ffam_tf.training.optimizers import Adam
+from ssd7_ffam_tf.training.pictures import PicturePool
+from ssd7_ffam_tf.training.pipeline import Batches
+from ssd7_ffam_tf.training.plan import make_plan
+from ssd7_ffam_tf.training.progress import say
+from ssd7_ffam_tf.training.recipes import RECIPES, flat_then_linear
+from ssd7_ffam_tf.training.results import POST_TRAINING, Candidate, Splits, write_results
+from ssd7_ffam_tf.training.scoring import FloatScorer
+from ssd7_ffam_tf.training.settings import Settings
+from ssd7_ffam_tf.training.trainer import Trainer, averaged_weights
+
+WATCHED_PICTURES, SCORED_PICTURES = 80, 400  # of val: during training, and at its end
+CALIBRATION_BATCHES = 8
+QAT_LEARNING_RATE = 1e-4
+
+
+def train(settings: Settings, started: float | None = None) -> dict[str, Any] | None:
+    """Start or resume a run, and give its metrics.json; workers other than the chief give None.
+
+    `max_minutes` counts from `started`, a `time.monotonic()`.
+    """
+    clock = Clock(started or time.monotonic())
+    cluster = Cluster()
+    dataset = load_dataset(settings.data, settings.images)
+    samples = dataset.splits["train"] + (dataset.splits["val"] if settings.train_on_val else ())
+    if not _has_boxes(samples):
+        raise InputError(f"{settings.data} has no labelled box to train on")
+    splits = _scored_splits(settings, dataset)
+
+    claim = (
+        files.claim(settings.folder, settings.overwrite) if cluster.is_chief else contextlib.nullcontext(b"")
+    )
+    with claim as stored:
+        checkpoint = _begin(settings, dataset, samples, cluster.share(stored))
+        if checkpoint.plan.batch_size % cluster.replicas:
+            raise InputError(f"--batch_size must be a multiple of the {cluster.replicas} replicas")
+        if checkpoint.finished:
+            summary = _finished_summary(settings) if cluster.is_chief else None
+            if cluster.share(b"finished" if summary else b""):
+                say(f"{settings.folder} is finished: more --max_minutes extend it; --overwrite restarts it")
+                return summary
+        say(short_summary(dataset, checkpoint.plan.spec.input_size))
+        chosen = checkpoint.plan.describe() | {"length": checkpoint.budget.describe()}
+        say("; ".join(f"{name} {value}" for name, value in chosen.items()))
+        return _Run(settings, Loop(cluster, settings.folder, checkpoint, clock), samples, splits).finish(
+            dataset
+        )
+
+
+def _has_boxes(samples: Sequence[Sample]) -> bool:
+    return any((~sample.difficult).any() for sample in samples)
+
+
+def _scored_splits(settings: Settings, dataset: Dataset) -> Splits:
+    held_out = "val" if _has_boxes(dataset.splits["val"]) else "train"
+    if held_out == "train" or settings.train_on_val:
+        say("no labelled picture is held out for validation, so its scores will flatter the model")
+    splits = {held_out: spread(dataset.splits[held_out], SCORED_PICTURES)}
+    if settings.score_test:
+        if not _has_boxes(dataset.splits["test"]):
+            raise InputError(f"--score_test: {settings.data} has no labelled box in a test split")
+        splits["test"] = dataset.splits["test"]
+    return splits
+
+
+def _begin(settings: Settings, dataset: Dataset, samples: Sequence[Sample], stored: bytes) -> Checkpoint:
+    minutes = settings.max_minutes or (None if settings.steps else default_minutes(len(samples)))
+    budget = Budget(minutes, settings.steps, settings.qat_steps)
+    data = fingerprint(dataset.class_names, dataset.splits["train"], dataset.splits["val"])
+    if stored:
+        checkpoint = Checkpoint.from_bytes(stored, settings.folder / files.CHECKPOINT)
+        checkpoint.carry_on(settings.identity(), data, budget)
+        return checkpoint
+    parent = load_trained(settings.init_from).spec if settings.init_from else None
+    return Checkpoint(
+        settings.identity(), data, make_plan(settings, samples, dataset.class_names, parent), budget
+    )
+
+
+def _finished_summary(settings: Settings) -> dict[str, Any] | None:
+    """A finished run's metrics, unless a file or a score that is asked for is missing."""
+    if not all((settings.folder / name).exists() for name in files.RESULTS):
+        return None
+    with contextlib.suppress(ValueError, KeyError):
+        summary = json.loads((settings.folder / METRICS_FILE).read_bytes())
+        if "test" in summary["scores"] or not settings.score_test:
+            return summary
+    return None
+
+
+class _Run:
+    def __init__(self, settings: Settings, loop: Loop, samples: Sequence[Sample], splits: Splits) -> None:
+        self._settings, self._loop, self._splits = settings, loop, splits
+        self._checkpoint, self._cluster, self._clock = loop.checkpoint, loop.cluster, loop.clock
+        self._plan = plan = loop.checkpoint.plan
+        self._recipe = recipe = RECIPES[settings.recipe]
+        pool = PicturePool(
+            samples, lambda s: fit_scale(s.size, plan.spec.input_size), recipe.picture_detail, recipe.on_crops
+        )
+        pool.preload(sum(phase.step for phase in loop.checkpoint.phases.values()))
+        augmentation = recipe.augmentation(plan.crop_size, settings.overhead, settings.mirror)
+        self._batches = Batches(pool, augmentation, plan.crop_size, plan.batch_size, settings.seed)
+        keras.utils.set_random_seed(settings.seed)
+        self._score_float = FloatScorer(plan.spec)
+
+    def finish(self, dataset: Dataset) -> dict[str, Any] | None:
+        checkpoint = self._checkpoint
+        if checkpoint.seconds:
+            say(f"resuming after step {sum(phase.step for phase in checkpoint.phases.values())}")
+            self._clock.set(checkpoint.seconds)
+        if not checkpoint.phases[FLOAT].is_over:
+            self._train_float()
+        if not self._cluster.is_chief:
+            self._train_quantized(0)
+            return None
+
+        say("quantizing")
+        weights = averaged_weights(checkpoint.states[FLOAT])
+        folded = fold_batch_norm(weights)
+        checkpoint.ranges = checkpoint.ranges or self._calibrate(folded)
+        trained = TrainedModel(self._score_float.spec, weights, folded, checkpoint.ranges)
+        float_scores = {name: self._score_float(weights, samples) for name, samples in self._splits.items()}
+        before = self._clock()
+        candidates = {POST_TRAINING: Candidate.make(trained, self._splits)}
+        # What is left after this phase is one more conversion, and the report.
+        self._train_quantized(checkpoint.budget.seconds - 1.5 * (self._clock() - before) - 3)
+        trained = dataclasses.replace(trained, folded_weights=averaged_weights(checkpoint.states[QAT]))
+        candidates[QAT] = Candidate.make(trained, self._splits)
+
+        summary = write_results(
+            self._settings, checkpoint, self._splits, float_scores, candidates, dataset.problems, self._clock
+        )
+        checkpoint.finished = True
+        self._loop.save()
+        return summary
+
+    def _train_float(self) -> None:
+        recipe, budget = self._recipe, self._checkpoint.budget
+        before = self._clock()
+        with self._cluster.strategy.scope():
+            model, spec = build_for(self._plan.spec, self._plan.crop_size)
+        building = self._clock() - before
+        if self._settings.init_from and FLOAT not in self._checkpoint.states:
+            inherit(model, spec, load_trained(self._settings.init_from))
+        trainer = Trainer(
+            self._cluster,
+            model,
+            spec.levels,
+            recipe.loss,
+            recipe.optimizer,
+            self._batches,
+            recipe.averaged_share,
+        )
+        watched = spread(next(iter(self._splits.values())), WATCHED_PICTURES)
+        self._loop.run(
+            FLOAT,
+            trainer,
+            lambda step, steps: self._plan.learning_rate * recipe.schedule(step, steps),
+            budget.steps or math.inf,
+            budget.seconds * (1 - QAT_SHARE) - self._finishing_seconds(building),
+            lambda weights: self._score_float(weights, watched),
+        )
+
+    def _finishing_seconds(self, building: float) -> float:
+        """An estimate, from this machine's time to build a model and to score a picture."""
+        per_picture = self._score_float.seconds_per_picture(spread(next(iter(self._splits.values())), 4))
+        return 30 * building + 1.5 * per_picture * sum(map(len, self._splits.values()))
+
+    def _calibrate(self, folded: dict) -> dict[str, tuple[float, float]]:
+        model, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
+        step = self._checkpoint.phases[FLOAT].step
+        batches = (self._batches.make(step + later).pixels for later in range(CALIBRATION_BATCHES))
+        return calibrate(set_weights(model, folded), batches, spec.score_activation)
+
+    def _train_quantized(self, deadline: float) -> None:
+        self._loop.follow_chief()
+        checkpoint = self._checkpoint
+        if checkpoint.phases[QAT].is_over:
+            return
+        with self._cluster.strategy.scope():
+            folded, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
+            set_weights(folded, fold_batch_norm(averaged_weights(checkpoint.states[FLOAT])))
+            model = quantized(folded, checkpoint.ranges)
+        trainer = Trainer(self._cluster, model, spec.levels, self._recipe.loss, Adam, self._batches, 0)
+        self._loop.run(
+            QAT,
+            trainer,
+            lambda step, steps: QAT_LEARNING_RATE * flat_then_linear(step, steps),
+            checkpoint.budget.most_qat_steps,
+            deadline,
+        )
