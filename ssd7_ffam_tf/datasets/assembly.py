@@ -28,7 +28,8 @@ def assemble(reading: Reading, own: OwnSplits, decode_up_to: float) -> Dataset:
         entry = reading.entries[picture][0]
         if len(entry.boxes) > MAX_BOXES_A_PICTURE:
             findings.faults.append(
-                f"{entry.file}: {picture.name} has {len(entry.boxes):,} boxes; the limit is {MAX_BOXES_A_PICTURE:,}"
+                f"{entry.file}: {picture.name} has {len(entry.boxes):,} boxes; "
+                f"the limit is {MAX_BOXES_A_PICTURE:,}"
             )
         else:
             boxes[picture] = mend_boxes(entry, picture, header, findings)
@@ -55,7 +56,11 @@ def assemble(reading: Reading, own: OwnSplits, decode_up_to: float) -> Dataset:
         splits["train"] = [sample for sample in train if sample not in val]
         splits["val"] = [sample for sample in train if sample in val]
     _note_leaks(splits, headers, findings)
-    _note_classes(class_names, splits["train"], findings)
+    if not findings.faults:
+        for split in ("train", "val"):
+            if not splits[split]:
+                findings.note("splits with no pictures", split)
+        _note_classes(class_names, splits["train"], findings)
     frozen = {split: tuple(samples) for split, samples in splits.items()}
     return Dataset(class_names, frozen, format=reading.format.name, own_splits=own_splits)
 

@@ -24,8 +24,8 @@ def choose_labels(listing: Listing, project: YoloProject) -> tuple[Reading, OwnS
     files = recognise(listing, finder)
     if not files:
         raise InputError(
-            f"{listing.chosen or listing.root}: no labels found. Pass the folder that holds the labels, in one of "
-            "these formats: Pascal VOC, COCO JSON, YOLO, LabelMe, CVAT XML, CSV or NWPU"
+            f"{listing.chosen or listing.root}: no labels found. Pass the folder that holds them, "
+            "in one of these formats: Pascal VOC, COCO JSON, YOLO, LabelMe, CVAT XML, CSV or NWPU"
         )
     if not listing.pictures:
         raise InputError(
@@ -61,7 +61,8 @@ def choose_labels(listing: Listing, project: YoloProject) -> tuple[Reading, OwnS
             for file in files[other]:
                 findings.note(f"{other.name} files, not used beside the {reading.format.name} labels", file)
     labelled_otherwise = set().union(*(coverage[each] for each in others if each.file_a_picture))
-    _add_backgrounds(reading, listing, project, labelled_otherwise)
+    if not findings.faults:  # or a picture whose labels have a fault would count as having none
+        _add_backgrounds(reading, listing, project, labelled_otherwise)
 
     splits = find_own_splits(reading, listing, project, findings)
     if len(splits.names) < 2:

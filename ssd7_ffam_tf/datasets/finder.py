@@ -3,15 +3,28 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ssd7_ffam_tf.datasets.split_names import split_mentioned
 from ssd7_ffam_tf.runtime.images import PICTURE_SUFFIXES
 
 PICTURE_FOLDERS = frozenset({"images", "image", "img", "imgs", "jpegimages", "pictures", "photos", "rgb"})
 
-Fit = tuple[int, ...]  # greater is better
+
+class Fit(NamedTuple):
+    """How well a picture with the right stem suits a label. Greater is better; earlier fields count more."""
+
+    splits_agree: bool  # not `val/1.jpg` for `train.json`
+    folders_as_named: int
+    folders_shared: int  # with the label file, from the top
+    names_shared: int  # further down: `images/day2/` with `labels/day2/`
+    is_beside: bool
+    is_in_picture_folder: bool
+    shallowness: int
+    name_is_exact: bool
+    case_is_exact: bool
 
 
 def fold(name: str) -> str:
@@ -37,26 +50,27 @@ class PictureFinder:
 
 
 def best_of(candidates: list[Path], name: str, file: Path) -> list[Path]:
-    """The candidates that `file` most likely means by `name`: one, or several that fit alike."""
+    """The candidates that `file` most likely means by `name`: several, if they fit alike."""
     if len(candidates) < 2:
         return candidates
     fits = [fit(picture, name, file) for picture in candidates]
     best = max(fits)
+    if not best.splits_agree and fits.count(best) > 1:
+        return []  # namesakes in the other splits
     return [picture for picture, its_fit in zip(candidates, fits, strict=True) if its_fit == best]
 
 
 def fit(picture: Path, name: str, file: Path) -> Fit:
-    """How well `picture` suits a `name` given in `file`, when its stem is right."""
     *folders, picture_name = fold(picture.as_posix()).split("/")
     *named_folders, named_file = fold(name).replace("\\", "/").split("/")
     file_parts = fold(file.with_suffix("").as_posix()).split("/")
-    shared_start = _shared_start(folders, file_parts[:-1])
+    shared_start = count_shared(folders, file_parts[:-1])
     own_folders, own_file_parts = folders[shared_start:], file_parts[shared_start:]
-    shared_end = _shared_start(folders[::-1], named_folders[::-1])
+    shared_end = count_shared(folders[::-1], named_folders[::-1])
     splits = set(map(split_mentioned, own_folders)) - {None}
     file_splits = set(map(split_mentioned, own_file_parts)) - {None}
-    return (
-        -bool(splits and file_splits and not splits & file_splits),
+    return Fit(
+        not (splits and file_splits and splits.isdisjoint(file_splits)),
         shared_end,
         shared_start,
         len(set(own_folders) & set(own_file_parts)) + len(splits & file_splits),
@@ -64,9 +78,10 @@ def fit(picture: Path, name: str, file: Path) -> Fit:
         not PICTURE_FOLDERS.isdisjoint(own_folders),
         -len(own_folders),
         picture_name == named_file,
-        picture.stem in name,  # tells `A.jpg` from `a.jpg`
+        picture.stem == file.stem or picture.stem in name,
     )
 
 
-def _shared_start(first: list[str], second: list[str]) -> int:
-    return len(os.path.commonprefix([first, second]))
+def count_shared(*paths: Sequence[str]) -> int:
+    """How many leading parts the paths have in common."""
+    return len(os.path.commonprefix(paths))  # noqa: RUF071 (these are parts, not characters)

@@ -10,6 +10,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,10 @@ _LEAST_SHARE, _MOST_SHARE = 0.05, 0.35
 _RUN_LENGTH = 16  # on average, of the runs that one long video is cut into
 _STEPS = ((1 + math.sqrt(5)) / 2, math.sqrt(2), math.sqrt(3))
 
-_Group = list[Sample]
+
+class _Group(NamedTuple):
+    draw: float  # from 0 to 1; the lowest go to val
+    samples: list[Sample]
 
 
 def hold_out(samples: Sequence[Sample], thumbnails: Sequence[np.ndarray]) -> set[Sample]:
@@ -31,11 +35,11 @@ def hold_out(samples: Sequence[Sample], thumbnails: Sequence[np.ndarray]) -> set
     groups = _groups([samples[index] for index in order], np.array([thumbnails[index] for index in order]))
     val = _choose(groups, len(samples))
     # One short burst, or groups that each hold the last of a class: single pictures are all that is left.
-    return val or _choose([[sample] for sample in samples], len(samples))
+    return val or _choose([_Group(_chance(_name(sample)), [sample]) for sample in samples], len(samples))
 
 
 def _groups(samples: list[Sample], thumbnails: np.ndarray) -> list[_Group]:
-    by_first: dict[int, _Group] = defaultdict(list)
+    by_first: dict[int, list[Sample]] = defaultdict(list)
     group_of_original: dict[str, int] = {}
     for sample, first in zip(samples, group_near_duplicates(thumbnails).tolist(), strict=True):
         if ".rf." in sample.image_path.name:  # Roboflow's augmented copies of one picture
@@ -44,27 +48,28 @@ def _groups(samples: list[Sample], thumbnails: np.ndarray) -> list[_Group]:
     groups = []
     for group in by_first.values():
         is_most_of_the_set = len(group) > max(0.5 * len(samples), _RUN_LENGTH)
-        groups += _runs(group) if is_most_of_the_set else [group]
+        groups += _runs(group) if is_most_of_the_set else [_Group(_chance(_name(group[0])), group)]
     return groups
 
 
-def _runs(frames: _Group) -> list[_Group]:
-    """Consecutive frames, cut at names that a hash picks, so that the cuts stay when frames are added."""
-    runs = [frames[:1]]
-    for frame in frames[1:]:
-        if _hash(_name(frame)) < 1 / _RUN_LENGTH and _name(frame) != _name(runs[-1][-1]):
-            runs.append([])
-        runs[-1].append(frame)
+def _runs(frames: list[Sample]) -> list[_Group]:
+    """Consecutive frames. Names pick the cuts, so that they stay when frames are added."""
+    runs: list[_Group] = []
+    for name, copies in itertools.groupby(frames, _name):
+        cut, draw = divmod(_chance(name) * _RUN_LENGTH, 1)
+        if cut == 0 or not runs:
+            runs.append(_Group(draw, []))
+        runs[-1].samples.extend(copies)
     return runs
 
 
 def _choose(groups: list[_Group], total: int) -> set[Sample]:
-    in_train = Counter(class_id for group in groups for class_id in _classes(group))
+    in_train = Counter(class_id for group in groups for class_id in _classes(group.samples))
     val: set[Sample] = set()
     has_boxes = False
-    for group in sorted(groups, key=lambda group: _chance(_name(group[0]))):
+    for draw, group in sorted(groups, key=lambda group: group.draw):
         classes = _classes(group)
-        is_wanted = _chance(_name(group[0])) < VAL_SHARE or len(val) < _LEAST_SHARE * total
+        is_wanted = draw < VAL_SHARE or len(val) < _LEAST_SHARE * total
         fits = len(val) + len(group) <= (_MOST_SHARE if has_boxes else 0.5) * total
         if (
             (is_wanted or (classes and not has_boxes))
@@ -77,7 +82,7 @@ def _choose(groups: list[_Group], total: int) -> set[Sample]:
     return val if has_boxes else set()
 
 
-def _classes(group: _Group) -> set[int]:
+def _classes(group: list[Sample]) -> set[int]:
     return {class_id for sample in group for class_id in sample.class_ids[~sample.difficult].tolist()}
 
 

@@ -1,13 +1,12 @@
 """The splits that a data set names itself: in its labels, in list files, or by folder and file names."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssd7_ffam_tf.datasets.finder import PictureFinder, best_of
+from ssd7_ffam_tf.datasets.finder import PictureFinder, best_of, count_shared
 from ssd7_ffam_tf.datasets.findings import Findings
 from ssd7_ffam_tf.datasets.formats import parsing
 from ssd7_ffam_tf.datasets.formats.yolo_project import YoloProject
@@ -63,11 +62,12 @@ def _named(reading: Reading) -> Membership:
             splits = {split_of_path(picture.parts[picture_skip:-1])}
         if found := set(filter(None, splits)):
             members[picture] = found
-    return members
+    is_all_one = len(members) == len(reading.entries) and len(OwnSplits(members).names) == 1
+    return {} if is_all_one else members
 
 
 def _shared_folders(paths: set[Path]) -> int:
-    return len(os.path.commonprefix([path.parts[:-1] for path in paths]))
+    return count_shared(*{path.parts[:-1] for path in paths})
 
 
 def _listed(reading: Reading, listing: Listing, project: YoloProject, findings: Findings) -> Membership:

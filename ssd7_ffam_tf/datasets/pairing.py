@@ -39,7 +39,7 @@ def read_labels(format: Format, files: list[Path], finder: PictureFinder, projec
                 findings.faults.append(str(error))
     for picture, rivals in entries.items():
         if len(rivals) > 1:
-            _settle(picture, rivals, format, findings)
+            entries[picture] = _settle(picture, rivals, format, findings)
     return Reading(format, tuple(context.classes), dict(entries), findings)
 
 
@@ -74,20 +74,25 @@ def _picture_of(entry: Entry, format: Format, finder: PictureFinder, findings: F
     return pictures[0]
 
 
-def _settle(picture: Path, rivals: list[Entry], format: Format, findings: Findings) -> None:
-    """Put the entry that counts first, and report the boxes that only the others have."""
-    if format.file_a_picture:
-        rivals.sort(key=lambda entry: (fit(picture, "", entry.file), len(entry.boxes)), reverse=True)
-    else:
-        rivals.sort(key=lambda entry: -len(entry.boxes))
-    first = rivals[0]
-    kept = {box[:2] for box in first.boxes}
-    for other in rivals[1:]:
-        extra = [box for box in other.boxes if box[:2] not in kept]
-        if other.file == first.file and other.picture_name == first.picture_name:
+def _settle(picture: Path, rivals: list[Entry], format: Format, findings: Findings) -> list[Entry]:
+    """The entries that mean this picture, the one that counts first. Others' boxes are reported."""
+
+    def claim(entry: Entry) -> tuple:
+        its_fit = fit(picture, entry.picture_name, entry.file)
+        if format.file_a_picture:
+            return its_fit
+        return its_fit.splits_agree, its_fit.folders_as_named, its_fit.name_is_exact
+
+    first, *others = sorted(rivals, key=lambda entry: (claim(entry), len(entry.boxes)), reverse=True)
+    known = {box[:2] for box in first.boxes}
+    meant = [first]
+    for other in others:
+        extra = [box for box in other.boxes if box[:2] not in known]
+        if (other.file, other.picture_name) == (first.file, first.picture_name):
             first.boxes += extra
         elif extra:
-            where = f"{other.file} ({picture.name})"
-            findings.note("second sets of boxes for a picture, left out", where)
-    if format.file_a_picture:  # a stray `test/1.txt` must not put `train/1.jpg` in test
-        del rivals[1:]
+            findings.note("second sets of boxes for a picture, left out", f"{other.file} ({picture.name})")
+        # `test/1.txt`, whose own picture is missing, must not put `train/1.jpg` in test.
+        if claim(other) == claim(first) or not (extra or format.file_a_picture):
+            meant.append(other)
+    return meant

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ssd7_ffam_tf.datasets.finder import PictureFinder
 from ssd7_ffam_tf.datasets.formats.catalogue import FORMATS, YOLO, Format
-from ssd7_ffam_tf.datasets.formats.yolo_project import SETTINGS_SUFFIXES, is_class_list
+from ssd7_ffam_tf.datasets.formats.yolo_project import describes_labels, is_class_list
 from ssd7_ffam_tf.datasets.listing import Listing
 
 _START_BYTES = 4096
@@ -16,7 +16,7 @@ _SUFFIXES = tuple(dict.fromkeys(suffix for each in FORMATS for suffix in each.su
 def recognise(listing: Listing, finder: PictureFinder) -> dict[Format, list[Path]]:
     """The label files of each format that is present, in the order of FORMATS."""
     chosen, formats = listing.chosen, FORMATS
-    if chosen and (chosen.suffix.lower() in SETTINGS_SUFFIXES or is_class_list(chosen)):
+    if chosen and describes_labels(chosen):
         chosen, formats = None, (YOLO,)
     found: dict[Format, list[Path]] = defaultdict(list)
     unknown = []
@@ -43,6 +43,6 @@ def recognise(listing: Listing, finder: PictureFinder) -> dict[Format, list[Path
 
 
 def _start(path: Path) -> str:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         # ASCII alone, so that a file in the wrong encoding is recognised and its reader can say so.
         return file.read(_START_BYTES).replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")

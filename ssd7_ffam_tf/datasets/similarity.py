@@ -9,7 +9,7 @@ _BLOCK = 256
 
 
 def group_near_duplicates(thumbnails: np.ndarray) -> np.ndarray:
-    """For each of [N, side, side, 3] thumbnails, the index of the first one that a chain of likeness reaches."""
+    """For each of [N, side, side, 3] thumbnails, the first one that a chain of likeness leads to."""
     edges = _edges(thumbnails)
     groups = np.arange(len(edges))
     for start in range(0, len(edges), _BLOCK):

@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from ssd7_ffam_tf.datasets.cache import cache_folder
 from ssd7_ffam_tf.datasets.finder import PICTURE_FOLDERS
-from ssd7_ffam_tf.datasets.formats.yolo_project import YoloProject
+from ssd7_ffam_tf.datasets.formats.yolo_project import YoloProject, describes_labels
 from ssd7_ffam_tf.datasets.listing import Listing
 from ssd7_ffam_tf.datasets.split_names import split_named
 from ssd7_ffam_tf.errors import InputError
@@ -16,12 +17,16 @@ _OTHER_ARCHIVES = (".tar", ".tgz", ".gz", ".xz", ".bz2", ".rar", ".7z")
 
 def open_source(source: str, images: Path | None) -> tuple[Listing, YoloProject]:
     path = _local_path(source)
-    listing = Listing(path) if path.is_dir() else Listing(path.parent, chosen=path)
+    if path.is_dir():
+        listing = Listing(path)
+    else:  # with --images, a label file in a crowded folder such as Downloads needs nothing below it
+        listing = Listing(path.parent, path, top_only=images is not None and not describes_labels(path))
     project = YoloProject(listing)
-    for settings in project.settings:  # a data.yaml may lie apart from its set
-        for _, target in settings.splits:
-            for folder in _picture_and_label_folders(target if target.is_dir() else target.parent):
-                listing.add(folder)
+    if not path.is_relative_to(cache_folder()) and (describes_labels(path) or not listing.pictures):
+        for settings in project.settings:  # a data.yaml may lie apart from its set
+            for _, target in settings.splits:
+                for folder in _picture_and_label_folders(target if target.is_dir() else target.parent):
+                    listing.add(folder)
     if images is not None:
         folder = _local_path(str(images))
         listing.pictures = list_pictures(folder) if folder.is_dir() else []

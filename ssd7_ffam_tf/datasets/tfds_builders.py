@@ -33,8 +33,8 @@ class NwpuVhr10(tfds.core.GeneratorBasedBuilder):
         objects = {"bbox": tfds.features.BBoxFeature(), "label": tfds.features.ClassLabel(names=CLASS_NAMES)}
         return tfds.core.DatasetInfo(
             builder=self,
-            description="Aerial pictures with ten classes of object, labelled by Gong Cheng and colleagues at "
-            "Northwestern Polytechnical University. For research only.",
+            description="Aerial pictures with ten classes of object, labelled by Gong Cheng and colleagues "
+            "at Northwestern Polytechnical University. For research only.",
             features=tfds.features.FeaturesDict(
                 {
                     "image": tfds.features.Image(encoding_format="jpeg"),

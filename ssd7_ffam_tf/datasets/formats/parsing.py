@@ -1,8 +1,10 @@
 """Text, XML, JSON and numbers, with errors that name the file and the line."""
 
+import codecs
 import io
 import json
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,9 +20,10 @@ from ssd7_ffam_tf.errors import InputError
 
 
 def read_bytes(path: Path, limit: int = MAX_LABEL_FILE_BYTES) -> bytes:
-    if path.stat().st_size > limit:
-        raise InputError(f"{path}: the file is larger than the limit of {limit // 10**6:,} MB")
-    return path.read_bytes()
+    with path.open("rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise InputError(f"{path}: the file is larger than the limit of {limit // 10**6:,} MB")
+        return file.read()
 
 
 def read_text(path: Path, limit: int = MAX_LABEL_FILE_BYTES) -> str:
@@ -53,21 +56,27 @@ def read_xml(path: Path) -> tuple[Element, dict[Element, int]]:
     parser = DefusedXMLParser(target=builder)
     expat = parser.parser
 
+    content = read_bytes(path)
+    body = content.removeprefix(codecs.BOM_UTF8).lstrip()  # XML allows nothing before its declaration
+    skipped = content.count(b"\n", 0, len(content) - len(body))
+
     def start(tag: str, attributes: dict[str, str]) -> None:
-        lines[builder.start(tag, attributes)] = expat.CurrentLineNumber
+        lines[builder.start(tag, attributes)] = expat.CurrentLineNumber + skipped
 
     expat.ordered_attributes = False
     expat.StartElementHandler, expat.EndElementHandler = start, builder.end
-    content = read_bytes(path)
     try:
-        parser.feed(content.lstrip())
+        parser.feed(body)
         root = parser.close()
     except DefusedXmlException as error:
         raise InputError(f"{path}: XML entity declarations are not allowed in a label file") from error
     except ParseError as error:
-        raise InputError(f"{path}:{error.position[0]}: not valid XML: {error}") from error
+        cause = str(error).rpartition(": line")[0]
+        raise InputError(f"{path}:{error.position[0] + skipped}: not valid XML: {cause}") from error
     except (ValueError, LookupError) as error:
         raise InputError(f"{path}: {error}; save it as UTF-8") from error
+    finally:
+        expat.StartElementHandler = None  # a cycle, which would keep every tree until a collection
     return root, lines
 
 

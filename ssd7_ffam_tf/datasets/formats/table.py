@@ -158,4 +158,4 @@ def _corners(values: list[str], form: tuple[str, ...], delimiter: str, path: Pat
 
 def _unescaped(cell: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from reading text as a formula."""
-    return re.sub(r"^'(?='*[=+\-@\t\r])", "", cell)
+    return re.sub(r"^'(?=\s*[=+\-@])", "", cell)

@@ -12,7 +12,7 @@ from ssd7_ffam_tf.datasets.limits import MAX_CLASSES
 from ssd7_ffam_tf.errors import InputError
 
 SIGNATURE = r"(?m)^[ \t]*[\w.]+([ \t,]+-?[\d.][\d.eE+-]*){3}"
-LIST_SIGNATURE = r"(?m)\.[a-zA-Z]{3,4} ([\d.-]+,){4}\d+\s"
+LIST_SIGNATURE = r"(?m)\.[a-zA-Z]{3,4} ([\d.-]+,){4}\d+(\s|$)"
 _LIST_BOX = re.compile(r"(?:[^,\s]+,){4}[^,\s]+")
 # A box that overhangs its picture passes 1 by a little; pixels pass it by far.
 _LARGEST_FRACTION = 1.5

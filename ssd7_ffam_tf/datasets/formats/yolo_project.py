@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from ssd7_ffam_tf.datasets.finder import count_shared
 from ssd7_ffam_tf.datasets.formats import parsing
 from ssd7_ffam_tf.datasets.limits import MAX_YAML_BYTES
 from ssd7_ffam_tf.datasets.listing import Listing
@@ -64,7 +65,7 @@ class YoloProject:
 
     def _nearest_classes(self, folder: Path) -> ClassList | None:
         def rank(classes: ClassList) -> tuple:
-            shared = len(os.path.commonprefix([classes.file.parent.parts, folder.parts]))
+            shared = count_shared(classes.file.parent.parts, folder.parts)
             is_above = shared == len(classes.file.parent.parts)
             # Ultralytics reads data.yaml alone, whatever classes.txt a labelling tool left behind.
             rules = is_above and classes.file.suffix.lower() in (".yaml", ".yml")
@@ -90,6 +91,11 @@ class YoloProject:
             ]
             lists += _plain_lists(files)
         return lists
+
+
+def describes_labels(path: Path) -> bool:
+    """Whether the file stands for the YOLO labels around it."""
+    return path.suffix.lower() in SETTINGS_SUFFIXES or is_class_list(path)
 
 
 def is_class_list(path: Path) -> bool:
