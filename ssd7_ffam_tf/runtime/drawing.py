@@ -29,6 +29,7 @@ _SYSTEM_FONTS = (
 )
 _MIN_TEXT_SIZE = 12
 _MAX_NAME_LENGTH = 40
+_SHADOW = (32, 32, 32)  # sets a light outline off from a light picture
 _BASELINE = 0.85  # of the text's size, from the top
 _GOLDEN_RATIO = 0.618034
 
@@ -56,8 +57,9 @@ def draw(image: ImageSource, detections: Detections, caption: str = "") -> Image
             strict=True,
         )
     )
-    for box, class_id, _ in reversed(rows):
-        pen.rectangle(box, outline=class_colour(class_id), width=max(2, size // 7))
+    for (left, top, right, bottom), class_id, _ in reversed(rows):
+        pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), outline=_SHADOW)
+        pen.rectangle((left, top, right, bottom), outline=class_colour(class_id), width=max(2, size // 7))
     if caption:
         labels.place(_label(((caption, None),), size, (255, 255, 255)), [(0, 0)])
     for (left, top, right, bottom), class_id, score in rows:

@@ -1,18 +1,55 @@
-"""Non-maximum suppression within each class."""
+"""Greedy non-maximum suppression within each class.
 
-import cv2
+Only boxes that lie in the same column of the picture are compared, and all of those at once. The usual
+loop compares each box with every kept one, which in a crowd takes longer than the network.
+"""
+
 import numpy as np
+
+# Boxes are taken this many at a time, which bounds the pairs when all lie on top of each other.
+_BLOCK = 1024
 
 
 def suppress(boxes: np.ndarray, scores: np.ndarray, class_ids: np.ndarray, max_iou: float) -> np.ndarray:
-    """The rows to keep, best first. Of equal scores the earlier row wins. Scores must be above 0."""
-    corner_and_size = boxes.astype(np.float64)
-    corner_and_size[:, 2:] -= corner_and_size[:, :2]
-    kept = [np.empty(0, np.intp)]
-    # The cost is candidates times kept boxes, so one call a class is cheaper than one for all.
-    for class_id in np.flatnonzero(np.bincount(class_ids)):
-        rows = np.flatnonzero(class_ids == class_id)
-        best = cv2.dnn.NMSBoxes(corner_and_size[rows], scores[rows], 0, max_iou)  # type: ignore[arg-type]
-        kept.append(rows[best])
-    rows = np.concatenate(kept)
-    return rows[np.argsort(-scores[rows], kind="stable")]
+    """The rows to keep, best first. Of equal scores the earlier row wins."""
+    ranked = np.argsort(-scores, kind="stable")
+    kept = ranked[:0]
+    for start in range(0, len(ranked), _BLOCK):
+        rows = np.concatenate([kept, ranked[start : start + _BLOCK]])
+        first, second = _overlapping_pairs(boxes[rows], class_ids[rows], max_iou)
+        kept = rows[_survivors(np.minimum(first, second), np.maximum(first, second), len(rows))]
+    return kept
+
+
+def _overlapping_pairs(
+    boxes: np.ndarray, class_ids: np.ndarray, max_iou: float
+) -> tuple[np.ndarray, np.ndarray]:
+    # Lay the classes side by side, and sort by left edge.
+    shifts = class_ids * (float(boxes.max() - boxes.min()) + 1)
+    order = np.argsort(boxes[:, 0] + shifts)
+    x1, y1, x2, y2 = np.ascontiguousarray(boxes[order].T)
+    shifts = shifts[order]
+    # A later box that shares less than `max_iou` of this one's width cannot pass it.
+    ends = np.searchsorted(x1 + shifts, x2 - max_iou * (x2 - x1) + shifts)
+    starts = np.arange(1, len(boxes) + 1)
+    counts = np.maximum(ends - starts, 0)
+    a = np.repeat(starts - 1, counts)
+    b = np.arange(len(a)) + np.repeat(starts + counts - np.cumsum(counts), counts)
+
+    heights = np.minimum(np.repeat(y2, counts), y2[b]) - np.maximum(np.repeat(y1, counts), y1[b])
+    touching = np.flatnonzero(heights > 0)
+    a, b = a[touching], b[touching]
+    shared = heights[touching] * (np.minimum(x2[a], x2[b]) - x1[b])
+    areas = (x2 - x1) * (y2 - y1)
+    over = shared > max_iou * (areas[a] + areas[b] - shared)
+    return order[a[over]], order[b[over]]
+
+
+def _survivors(better: np.ndarray, worse: np.ndarray, count: int) -> np.ndarray:
+    """A box stays unless a better one that stays overlaps it. Each round settles one more link of a chain."""
+    stays = np.ones(count, bool)
+    while True:
+        before, stays = stays, np.ones(count, bool)
+        stays[worse[before[better]]] = False
+        if (stays == before).all():
+            return stays

@@ -58,6 +58,7 @@ def merge_tiles(grid: Sequence[Sequence[Tile]], overlap: int) -> Detections:
     order = np.argsort(-scores, kind="stable")
     kept = np.ones(count, bool)
     settled = np.zeros(count, bool)
+    was_cut = cut.any(axis=1)
     for best in filter(twins.__contains__, order.tolist()):
         if settled[best]:
             continue
@@ -65,14 +66,14 @@ def merge_tiles(grid: Sequence[Sequence[Tile]], overlap: int) -> Detections:
         pieces = [best]
         for piece in pieces:
             for twin in sorted(twins[piece], key=lambda row: -scores[row]):
-                if settled[twin]:
+                # A chain of whole boxes could lead to the next object in a crowd.
+                if settled[twin] or not (piece == best or was_cut[piece] or was_cut[twin]):
                     continue
                 settled[twin], kept[twin] = True, False
                 # Where the tile cut the object off, the twin shows how it goes on.
                 longer = cut[best] & ((boxes[twin] - boxes[best]) * _OUTWARD > 0)
-                if longer.any():
-                    boxes[best, longer], cut[best, longer] = boxes[twin, longer], cut[twin, longer]
-                    pieces.append(twin)
+                boxes[best, longer], cut[best, longer] = boxes[twin, longer], cut[twin, longer]
+                pieces.append(twin)
     return Detections(boxes, scores, class_ids)[order[kept[order]]]
 
 

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pycocotools import mask
 
@@ -56,18 +56,19 @@ def test_the_int8_shortcut_passes_what_plain_arithmetic_passes(activation, seed,
     assert found.scores == pytest.approx(np.sort(scores[scores >= threshold])[::-1], rel=1e-4)
 
 
-@given(st.integers(0, 1000))
-def test_suppression_is_greedy_within_each_class(seed):
+@example(0, 1500, 0.5)
+@given(st.integers(0, 1000), st.integers(1, 60), st.sampled_from([0, 0.3, 0.5, 1]))
+def test_suppression_is_greedy_within_each_class(seed, count, max_iou):
     random = np.random.default_rng(seed)
-    xywh = random.uniform(5, 30, (40, 4))
-    scores, class_ids = random.uniform(0.01, 1, 40).astype(np.float32), random.choice([0, 2, 5], 40)
-    iou = mask.iou(xywh, xywh, [0] * 40)
+    xywh = random.uniform(5, 30, (count, 4))
+    scores, class_ids = random.uniform(0.01, 1, count).astype(np.float32), random.choice([0, 2, 5], count)
+    iou = mask.iou(xywh, xywh, [0] * count)
     expected = []
     for row in np.argsort(-scores):
-        if all(iou[row, other] <= 0.3 or class_ids[row] != class_ids[other] for other in expected):
+        if all(iou[row, other] <= max_iou or class_ids[row] != class_ids[other] for other in expected):
             expected.append(row)
     boxes = np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
-    assert suppress(boxes, scores, class_ids, 0.3).tolist() == expected
+    assert suppress(boxes, scores, class_ids, max_iou).tolist() == expected
 
 
 def test_detections_select_rows_and_check_their_shapes():

@@ -22,12 +22,13 @@ def test_a_box_gets_an_outline_and_a_label_above_it():
     pixels = drawn("ship", [50, 40, 90, 80])
     assert tuple(pixels[60, 50]) == tuple(pixels[80, 70]) == class_colour(0)
     assert (pixels[43:78, 53:88] == 128).all()
-    assert dark(pixels[:40]).sum() > 30
+    assert dark(pixels[:38]).sum() > 30
     assert (GREY == 128).all()
 
 
 def test_a_label_in_the_corner_stays_whole():
-    assert dark(drawn("ship", [190, 0, 200, 10])).sum() == dark(drawn("ship", [50, 40, 60, 50])).sum()
+    black = [(drawn("ship", box) == 0).all(axis=2).sum() for box in ([190, 0, 200, 10], [50, 40, 60, 50])]
+    assert black[0] == black[1] > 0
 
 
 def test_a_weaker_label_does_not_cover_a_better_one():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ssd7_ffam_tf import Detections, Detector
@@ -9,6 +9,7 @@ from ssd7_ffam_tf.runtime.images import Picture
 from ssd7_ffam_tf.runtime.tiles import detect_in_tiles, needs_tiles, tile_starts
 from tests.export.colour_model import colour_spec
 from tests.runtime.fakes import write_model
+from tests.runtime.mosaic import separate_and_mosaic
 
 AERIAL = colour_spec(
     512, 320, fixed_scale=True, median_picture_size=(958, 597), largest_picture_size=(1728, 1028)
@@ -44,6 +45,8 @@ def test_tiles_cover_the_length_with_overlap_and_none_to_spare(length):
     assert 320 + (len(starts) - 2) * 224 < length
 
 
+@example(515, 204, 206)
+@example(51, 194, 125)
 @given(st.integers(0, 10_000), st.integers(100, 700), st.integers(70, 500))
 def test_objects_of_any_size_come_out_once_and_whole(seed, width, height):
     """A perfect detector, which reports whatever part of each object its tile shows."""
@@ -83,3 +86,9 @@ def test_an_object_that_shrinking_would_lose_is_found_or_warned_of(tmp_path):
     with pytest.warns(ShrunkPictureWarning, match="--tile on"):
         assert len(Detector(photos).detect(scene)) == 0
     assert Detector(photos, tile="on").detect(scene).boxes.tolist() == found.boxes.tolist()
+
+
+@pytest.mark.full
+def test_a_mosaic_scores_within_two_points_of_its_pictures(shared_data):
+    separate, mosaic = separate_and_mosaic("nwpu", shared_data / "nwpu", "test")
+    assert mosaic >= separate - 0.02
