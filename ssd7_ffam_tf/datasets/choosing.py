@@ -45,11 +45,15 @@ def choose_labels(listing: Listing, project: YoloProject) -> tuple[Reading, OwnS
                 return by_stem
         return set(read(format).entries)
 
+    if len(files) > 1:  # such as Label Studio's notes.json, which starts as COCO does
+        files = {
+            each: files[each] for each in files if each.file_a_picture or not read(each).is_empty
+        } or files
     coverage = {format: covered(format) for format in files} if len(files) > 1 else {}
     most = max(map(len, coverage.values()), default=0)
     reading = read(next(each for each in files if len(coverage.get(each, ())) >= _NEARLY_ALL * most))
     findings = reading.findings
-    if not reading.entries and not findings.faults:
+    if not (reading.entries or findings.faults or reading.is_empty):
         raise InputError(
             f"{files[reading.format][0]}: none of the pictures that the {reading.format.name} labels name is "
             f"in {listing.pictures[0].parent}; pass their folder as --images"

@@ -11,6 +11,7 @@ from ssd7_ffam_tf.datasets.split_names import split_mentioned
 from ssd7_ffam_tf.runtime.images import PICTURE_SUFFIXES
 
 PICTURE_FOLDERS = frozenset({"images", "image", "img", "imgs", "jpegimages", "pictures", "photos", "rgb"})
+_FEW_NAMESAKES = 8
 
 
 class Fit(NamedTuple):
@@ -35,6 +36,7 @@ def fold(name: str) -> str:
 class PictureFinder:
     def __init__(self, pictures: Iterable[Path]) -> None:
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._by_folder: dict[Path, dict[str, list[Path]]] = {}  # for each stem's first picture
         for picture in pictures:
             self._by_stem[fold(picture.stem)].append(picture)
 
@@ -48,16 +50,27 @@ class PictureFinder:
         stem, dot, suffix = last.rpartition(".")
         return self._by_stem.get(stem if dot + suffix in PICTURE_SUFFIXES else last, [])
 
+    def best_of(self, namesakes: list[Path], name: str, file: Path) -> list[Path]:
+        """The namesake that `file` most likely means by `name`; several, if they fit alike."""
+        if len(namesakes) > _FEW_NAMESAKES:
+            namesakes = self._in_rarest_folder(namesakes, f"{file.with_suffix('').as_posix()}/{name}")
+        if len(namesakes) < 2:
+            return namesakes
+        fits = [fit(picture, name, file) for picture in namesakes]
+        best = max(fits)
+        if not best.splits_agree and fits.count(best) > 1:
+            return []  # they belong to the other splits
+        return [picture for picture, its_fit in zip(namesakes, fits, strict=True) if its_fit == best]
 
-def best_of(candidates: list[Path], name: str, file: Path) -> list[Path]:
-    """The candidates that `file` most likely means by `name`: several, if they fit alike."""
-    if len(candidates) < 2:
-        return candidates
-    fits = [fit(picture, name, file) for picture in candidates]
-    best = max(fits)
-    if not best.splits_agree and fits.count(best) > 1:
-        return []  # namesakes in the other splits
-    return [picture for picture, its_fit in zip(candidates, fits, strict=True) if its_fit == best]
+    def _in_rarest_folder(self, namesakes: list[Path], path: str) -> list[Path]:
+        """Those under the most telling folder name in `path`: a thousand videos may each have a `1.jpg`."""
+        by_folder = self._by_folder.setdefault(namesakes[0], {})
+        if not by_folder:
+            for picture in namesakes:
+                for folder in set(map(fold, picture.parts[:-1])):
+                    by_folder.setdefault(folder, []).append(picture)
+        parts = fold(path).replace("\\", "/").split("/")
+        return min((by_folder[part] for part in parts if part in by_folder), key=len, default=namesakes)
 
 
 def fit(picture: Path, name: str, file: Path) -> Fit:
@@ -77,11 +90,11 @@ def fit(picture: Path, name: str, file: Path) -> Fit:
         not own_folders,
         not PICTURE_FOLDERS.isdisjoint(own_folders),
         -len(own_folders),
-        picture_name == named_file,
+        picture_name in (named_file, file_parts[-1]),
         picture.stem == file.stem or picture.stem in name,
     )
 
 
 def count_shared(*paths: Sequence[str]) -> int:
     """How many leading parts the paths have in common."""
-    return len(os.path.commonprefix(paths))  # noqa: RUF071 (these are parts, not characters)
+    return len(os.path.commonprefix([tuple(path) for path in paths]))  # noqa: RUF071 (of parts)

@@ -20,12 +20,13 @@ from ssd7_ffam_tf.datasets.similarity import group_near_duplicates
 
 VAL_SHARE = 0.15
 _LEAST_SHARE, _MOST_SHARE = 0.05, 0.35
+_MOST_BOXES_A_GROUP = 0.25  # a group with a larger share of all boxes is needed in train
 _RUN_LENGTH = 16  # on average, of the runs that one long video is cut into
 _STEPS = ((1 + math.sqrt(5)) / 2, math.sqrt(2), math.sqrt(3))
 
 
 class _Group(NamedTuple):
-    draw: float  # from 0 to 1; the lowest go to val
+    draw: float  # the lowest go to val
     samples: list[Sample]
 
 
@@ -46,10 +47,18 @@ def _groups(samples: list[Sample], thumbnails: np.ndarray) -> list[_Group]:
             first = group_of_original.setdefault(_name(sample), first)
         by_first[first].append(sample)
     groups = []
+    most_boxes = _MOST_BOXES_A_GROUP * _count_boxes(samples)
     for group in by_first.values():
-        is_most_of_the_set = len(group) > max(0.5 * len(samples), _RUN_LENGTH)
-        groups += _runs(group) if is_most_of_the_set else [_Group(_chance(_name(group[0])), group)]
+        if len(group) > max(0.5 * len(samples), _RUN_LENGTH):
+            groups += _runs(group)
+        else:
+            is_last_resort = len(group) > 1 and _count_boxes(group) > most_boxes
+            groups.append(_Group(_chance(_name(group[0])) + is_last_resort, group))
     return groups
+
+
+def _count_boxes(samples: list[Sample]) -> int:
+    return sum(len(sample.boxes) for sample in samples)
 
 
 def _runs(frames: list[Sample]) -> list[_Group]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssd7_ffam_tf.datasets.finder import PictureFinder, best_of, count_shared
+from ssd7_ffam_tf.datasets.finder import PictureFinder, count_shared
 from ssd7_ffam_tf.datasets.findings import Findings
 from ssd7_ffam_tf.datasets.formats import parsing
 from ssd7_ffam_tf.datasets.formats.yolo_project import YoloProject
@@ -123,7 +123,7 @@ def _pictures_in_list(
 ) -> Iterator[Path]:
     for line, text in parsing.read_lines(file):
         name = text if everything.named(text) else text.split()[0]  # the rest is a label file or a flag
-        pictures = best_of(labelled.named(name), name, file)
+        pictures = labelled.best_of(labelled.named(name), name, file)
         if not everything.named(name):
             findings.note("listed pictures that were not found", f"{file}:{line}")
         yield from pictures

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssd7_ffam_tf.datasets.finder import PictureFinder, best_of, fit
+from ssd7_ffam_tf.datasets.finder import PictureFinder, fit
 from ssd7_ffam_tf.datasets.findings import Findings
 from ssd7_ffam_tf.datasets.formats.catalogue import Format
 from ssd7_ffam_tf.datasets.formats.context import Context
@@ -21,6 +21,10 @@ class Reading:
     # Each picture's entries. The first gives its boxes; any of them may give its split.
     entries: dict[Path, list[Entry]]
     findings: Findings
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.entries or self.findings.faults or self.findings.notes)
 
 
 def read_labels(format: Format, files: list[Path], finder: PictureFinder, project: YoloProject) -> Reading:
@@ -59,7 +63,7 @@ def _entries(format: Format, file: Path, context: Context) -> list[Entry]:
 
 def _picture_of(entry: Entry, format: Format, finder: PictureFinder, findings: Findings) -> Path | None:
     by_stem = finder.with_stem(entry.file.stem) if format.file_a_picture else []
-    pictures = best_of(by_stem or finder.named(entry.picture_name), entry.picture_name, entry.file)
+    pictures = finder.best_of(by_stem or finder.named(entry.picture_name), entry.picture_name, entry.file)
     if not pictures:
         if entry.boxes or entry.picture_name or format.file_a_picture:
             name = "" if format.file_a_picture else f" {entry.picture_name}"

@@ -19,7 +19,7 @@ def recognise(listing: Listing, finder: PictureFinder) -> dict[Format, list[Path
     if chosen and describes_labels(chosen):
         chosen, formats = None, (YOLO,)
     found: dict[Format, list[Path]] = defaultdict(list)
-    unknown = []
+    unknown: list[Path] = []
     for path in [chosen] if chosen else listing.files(*_SUFFIXES):
         suited = [each for each in formats if path.suffix.lower() in each.suffixes]
         if suited and not is_class_list(path):

@@ -1,5 +1,6 @@
 """TensorFlow Datasets as a source. A set is written once to the cache, as pictures and COCO labels."""
 
+import contextlib
 import hashlib
 import io
 import json
@@ -40,7 +41,8 @@ def _prepared(name: str) -> Any:
         builder = tfds.builder(name)
         _Fields(builder)  # before a download that could take hours
         if not builder.is_prepared():
-            builder.download_and_prepare()
+            with contextlib.redirect_stdout(sys.stderr):  # it prints its progress
+                builder.download_and_prepare()
     except InputError:
         raise
     except tfds.core.DatasetNotFoundError as error:
@@ -131,7 +133,8 @@ def _export_split(builder: Any, name: str, count: int, fields: _Fields, folder: 
     prefix = re.sub(r"\W", "_", f"{builder.info.full_name.rpartition('/')[0]}_{name}")
     pictures = folder / prefix
     pictures.mkdir(parents=True, exist_ok=True)
-    images, annotations = [], []
+    images = []
+    annotations: list[dict] = []
     examples = builder.as_dataset(split=name, decoders=fields.decoders).as_numpy_iterator()
     for number, example in enumerate(tqdm(examples, prefix, count, leave=False, delay=1)):
         content = fields.picture(example)

@@ -1,6 +1,10 @@
+import contextlib
+import json
 import math
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from ssd7_ffam_tf.datasets import load_dataset
 from ssd7_ffam_tf.errors import InputError
@@ -262,6 +266,30 @@ def test_class_names_stay_text(make):
     assert set(load_dataset(root).class_names) == {"<b>x</b>", "=1+1", 'a"b*/', "'tis"}
 
 
+def test_one_class_however_its_name_was_typed(make):
+    names = ("caf\u00e9 cat", "cafe\u0301\u00a0cat ", "caf\u00e9  cat\0")
+    rows = "".join(f"a.jpg,{name},1,1,9,{side}\n" for side, name in enumerate(names, 5))
+    assert load_dataset(make({"x.csv": HEADER + rows, "a.jpg": None})).class_names == (names[0],)
+
+
+JUNK = ["", "-", "1e999", "9" * 30, "null", "[]", "{}", '"', ",", "\n", "\0", "<", " ", ".", ":"]
+
+
+@pytest.mark.parametrize("format", CLEAN)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data())
+def test_a_mangled_file_gives_sound_boxes_or_an_input_error(make, format, data):
+    files = dict(CLEAN[format])
+    name = data.draw(st.sampled_from(sorted(files)))
+    start, length = data.draw(st.integers(0, len(files[name]))), data.draw(st.integers(0, 8))
+    files[name] = files[name][:start] + data.draw(st.sampled_from(JUNK)) + files[name][start + length :]
+    with contextlib.suppress(InputError):
+        for sample in load_dataset(make({**files, "a.jpg": None})).splits["train"]:
+            for x1, y1, x2, y2 in sample.boxes:
+                assert 0 <= x1 < x2 <= 100
+                assert 0 <= y1 < y2 <= 80
+
+
 BOMB = '<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><annotation>&b;</annotation>'
 NAMES = {"classes.txt": "cat\ndog"}
 
@@ -294,7 +322,13 @@ NAMES = {"classes.txt": "cat\ndog"}
         ({"x.csv": HEADER + "a.jpg,cat,1,2,3,4\na.jpg,cat,1,2,3"}, r"x\.csv:3: expected a number"),
         ({"x.csv": "filename,class,xmin,ymin,xmax\na.jpg,cat,1,2,3"}, r"x\.csv:1: expected a header"),
         ({"x.csv": "filename,a,b,xmin,ymin,xmax,ymax\na.jpg,c,d,1,2,3,4"}, "which of a, b holds the class"),
-        ({"x.csv": HEADER + 'a.jpg,cat,1,2,"1,234",4'}, r"x\.csv:2: is the comma in 1,234 a decimal mark"),
+        ({"x.csv": HEADER + 'a.jpg,cat,1,2,"1,234",4'}, r"x\.csv:2: does the ',' in 1,234 mark decimals"),
+        (
+            {"x.csv": HEADER.replace(",", ";") + "a.jpg;cat;1,5;2;1.234;4"},
+            r"the '\.' in 1\.234 mark decimals",
+        ),
+        ({"x.csv": HEADER}, "the CSV labels hold no usable boxes"),
+        ({"x.json": "// mine\n" + json.dumps(coco({}))}, r"x\.json:1: not valid JSON"),
     ],
 )
 def test_faults_name_their_file_and_cause(make, files, message):

@@ -57,6 +57,13 @@ def test_one_long_video_is_cut_into_runs():
     assert val_of(names[:1000], thumbnails[:1000]) == val & set(names[:1000])
 
 
+@pytest.mark.parametrize("start", range(0, 100, 10))
+def test_a_burst_with_many_of_the_boxes_stays_in_train(start):
+    names, thumbnails, classes = [str(number) for number in range(100)], looks(100), [[0]] * 100
+    thumbnails[start : start + 10], classes[start : start + 10] = thumbnails[start], [[0] * 9] * 10
+    assert val_of(names, thumbnails, classes).isdisjoint(names[start : start + 10])
+
+
 def test_roboflow_copies_of_a_picture_stay_together():
     names = [f"p{number // 3}_jpg.rf.{number:x}" for number in range(150)]
     val = val_of(names, looks(150))

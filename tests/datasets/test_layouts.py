@@ -147,6 +147,16 @@ def test_the_same_stem_in_each_split(make, voc):
     assert not dataset.splits["test"]
 
 
+@pytest.mark.parametrize("pattern", ["clip{n}/{kind}/1", "{kind}/clip{n}/1"])
+def test_many_folders_with_the_same_file_names(make, voc, pattern):
+    files = {pattern.format(n=n, kind="images") + ".jpg": None for n in range(12)}
+    files |= {pattern.format(n=n, kind="xml") + ".xml": voc((f"clip{n}", 1, 1, 9, 9)) for n in range(12)}
+    dataset = load_dataset(make(files))
+    samples = dataset.splits["train"] + dataset.splits["val"]
+    assert len(samples) == 12
+    assert all(dataset.class_names[sample.class_ids[0]] in sample.image_path.parts for sample in samples)
+
+
 def test_a_row_whose_picture_is_missing_does_not_take_a_namesake(make, boxes_of):
     rows = "x/1.jpg,cat,10,20,50,60\ny/1.jpg,dog,1,1,9,9\ny/1.jpg,dog,2,2,9,9\n"
     dataset = load_dataset(make({"labels.csv": HEADER + rows, "x/1.jpg": None}))
@@ -178,6 +188,15 @@ def test_litter_is_ignored_and_any_name_works(make, voc, boxes_of):
     dataset = load_dataset(make(files))
     assert boxes_of(dataset) == {f"{stem}.JPG": [CAT] for stem in stems}
     assert dataset.problems == ()
+
+
+def test_label_studio_notes_are_not_coco(make):
+    files = {
+        **FLAT,
+        "classes.txt": "cat",
+        "notes.json": {"categories": [{"id": 0, "name": "cat"}], "info": {}},
+    }
+    assert load_dataset(make(files)).problems == ()
 
 
 def test_a_stray_file_does_not_decide_the_format(make, voc):

@@ -14,7 +14,7 @@ from ssd7_ffam_tf.errors import InputError
 def tfds(tmp_path, monkeypatch):
     from ssd7_ffam_tf.datasets.tfds_builders import tfds
 
-    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
+    monkeypatch.setattr(tfds.core.constants, "DATA_DIR", str(tmp_path / "tfds"))
     monkeypatch.setattr(tfds.core.utils.gcs_utils, "_is_gcs_disabled", True)
     return tfds
 

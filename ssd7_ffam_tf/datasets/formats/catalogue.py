@@ -22,7 +22,7 @@ class Format:
 NWPU = Format("NWPU VHR-10", (".txt",), nwpu.SIGNATURE, nwpu.read, file_a_picture=True, numbers_classes=True)
 YOLO = Format("YOLO", (".txt",), yolo.SIGNATURE, yolo.read, file_a_picture=True, numbers_classes=True)
 # Where a folder holds the same labels in several formats, the earlier one says more or rounds less.
-FORMATS = (
+FORMATS: tuple[Format, ...] = (
     NWPU,
     Format("Pascal VOC", (".xml",), voc.SIGNATURE, voc.read, file_a_picture=True),
     Format("LabelMe", (".json",), labelme.SIGNATURE, labelme.read, file_a_picture=True),

@@ -9,7 +9,7 @@ from ssd7_ffam_tf.datasets.formats.context import Context
 from ssd7_ffam_tf.datasets.labels import Box, Corners, Entry
 from ssd7_ffam_tf.errors import InputError
 
-SIGNATURE = r'\A\s*\{.*?"(images|annotations|categories|licenses|info)"\s*:'
+SIGNATURE = r'\A[^\[{]*\{.*?"(images|annotations|categories|licenses|info)"\s*:'
 
 
 def read(path: Path, context: Context) -> Iterator[Entry]:

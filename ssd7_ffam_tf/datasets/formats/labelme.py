@@ -8,7 +8,7 @@ from ssd7_ffam_tf.datasets.formats import parsing
 from ssd7_ffam_tf.datasets.formats.context import Context
 from ssd7_ffam_tf.datasets.labels import Box, Entry
 
-SIGNATURE = r'\A\s*\{.*?"(shapes|imagePath|imageData)"\s*:'
+SIGNATURE = r'\A[^\[{]*\{.*?"(shapes|imagePath|imageData)"\s*:'
 _NO_AREA = ("point", "points", "line", "linestrip")
 
 

@@ -1,10 +1,12 @@
 """Text, XML, JSON and numbers, with errors that name the file and the line."""
 
 import codecs
+import functools
 import io
 import json
 import math
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -115,10 +117,17 @@ def centred(x: float, y: float, width: float, height: float) -> Corners:
 
 
 def class_name(value: Any, path: Path, line: int = 0) -> str:
-    name = "" if value is None else " ".join(str(value).split())
+    """One spelling, however the name was typed: composed accents, single spaces, no control characters."""
+    name = "" if value is None else _tidy(str(value))
     if not name:
         raise InputError(f"{place(path, line)}: an object has no class name")
     return name
+
+
+@functools.lru_cache(maxsize=4096)
+def _tidy(name: str) -> str:
+    visible = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in name)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def is_true(value: Any) -> bool:

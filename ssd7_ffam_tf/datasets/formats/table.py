@@ -143,11 +143,14 @@ def _fits(cells: list[str], columns: _Columns) -> bool:
 
 
 def _corners(values: list[str], form: tuple[str, ...], delimiter: str, path: Path, line: int) -> Corners:
-    for value in values:
-        if "," in value and re.fullmatch(r"[1-9]\d?,\d{3}", value) and delimiter != ";":
-            raise InputError(
-                f"{path}:{line}: is the comma in {value} a decimal mark? Save numbers without it"
-            )
+    # Where semicolons part the cells, points group thousands; elsewhere commas do.
+    mark = "." if delimiter == ";" else ","
+    marked = [value for value in values if mark in value]
+    if marked and all(re.fullmatch(r"[1-9]\d?[.,]\d{3}(\D\d+)?", value) for value in marked):
+        raise InputError(
+            f"{path}:{line}: does the '{mark}' in {marked[0]} mark decimals or thousands? "
+            "Save numbers without it"
+        )
     a, b, c, d = parsing.numbers(
         (value.replace(",", ".") for value in values), path, line, "the box's columns"
     )

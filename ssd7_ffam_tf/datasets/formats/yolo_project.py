@@ -108,7 +108,8 @@ def _plain_lists(files: list[Path]) -> list[ClassList]:
 
 
 def _read_class_list(path: Path) -> ClassList:
-    return ClassList(path, dict(enumerate(" ".join(text.split()) for _, text in parsing.read_lines(path))))
+    names = (parsing.class_name(text, path, line) for line, text in parsing.read_lines(path))
+    return ClassList(path, dict(enumerate(names)))
 
 
 def _precedence(path: Path) -> tuple:
@@ -167,7 +168,9 @@ def _classes_in(fields: dict[str, Any], path: Path) -> ClassList | None:
         found = next(filter(Path.is_file, _existing(names, [path.parent])), None)
         return _read_class_list(found) if found else None
     pairs = list(names.items() if isinstance(names, dict) else enumerate(names))
-    if not all(str(key).isdecimal() and isinstance(name, str) and name.strip() for key, name in pairs):
+    if not all(
+        re.fullmatch(r"\d{1,9}", str(key)) and isinstance(name, str) and name.strip() for key, name in pairs
+    ):
         raise InputError(f"{path}: `names` must be a list of class names, or a map from numbers to them")
     by_id = {int(key): parsing.class_name(name, path) for key, name in pairs}
     return ClassList(path, dict(sorted(by_id.items())), keypoints="kpt_shape" in fields)
