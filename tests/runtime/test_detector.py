@@ -97,7 +97,7 @@ def test_a_bad_setting_is_named(model, setting):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("library", ["libabsent.so", np._core._multiarray_umath.__file__])
+@pytest.mark.parametrize("library", ["libabsent.so", np.random.mtrand.__file__])
 def test_a_library_that_is_no_delegate_is_refused(model, library):
     with pytest.raises(InputError, match="cannot load the delegate"):
         Detector(model, delegate=library)
