@@ -22,7 +22,7 @@ class LitertOptions:
     """What is built into the `litert` form. `Detector` ignores all three."""
 
     # A floor: MediaPipe and Frigate apply their own thresholds above it.
-    score_threshold: float = 0.05
+    score_threshold: float = 0.01
     max_detections: int = 100
     # "fast" keeps one class a box, and lets a box suppress those of other classes.
     nms: Literal["per_class", "fast"] = "per_class"
