@@ -58,7 +58,7 @@ def merge_tiles(grid: Sequence[Sequence[Tile]], overlap: int) -> Detections:
     order = np.argsort(-scores, kind="stable")
     kept = np.ones(count, bool)
     settled = np.zeros(count, bool)
-    was_cut = cut.any(axis=1)
+    was_cut = np.logical_or.reduce(cut, axis=1)
     for best in filter(twins.__contains__, order.tolist()):
         if settled[best]:
             continue
