@@ -15,18 +15,21 @@ setup(
     package_dir={"ssd7_ffam_tf.configs": "configs"},
     package_data={"": ["*.flags", "*.html", "*.jinja", "pretrained/*"]},
     install_requires=[
-        "ai-edge-litert>=2.1,<3",
+        "ai-edge-litert>=2.1.6,<3",
         "defusedxml>=0.7,<1",
-        "flatbuffers>=24.3",
+        "flatbuffers>=24.3,<28",
+        # Later ml_dtypes (LiteRT needs it) and OpenCV demand NumPy 2, which breaks the Pi's Picamera2.
+        "ml_dtypes<0.6",
         "numpy>=1.24,<3",
-        "opencv-python-headless>=4.8,<6",
-        "pillow>=10.1,<14",
+        "opencv-python-headless>=4.8,<4.12",
+        "pillow>=11,<14",
         "pyyaml>=6,<7",
         "tqdm>=4.64,<5",
     ],
     extras_require={
         "train": [
             "filelock>=3.15,<5",
+            "importlib_resources>=6,<8",  # tensorflow-datasets uses it, and does not ask for it
             "jinja2>=3.1,<4",
             "tensorboard>=2.20,<3",
             "tensorflow>=2.21,<2.22",

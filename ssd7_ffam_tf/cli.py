@@ -1,6 +1,7 @@
 """What every command shares: flag files, value types, and errors without tracebacks."""
 
 import argparse
+import io
 import os
 import re
 import sys
@@ -94,6 +95,10 @@ def number(kind: type[int] | type[float], low: float, high: float = 1e9) -> Call
 
 def run(main: Callable[[], int | None]) -> NoReturn:
     """Run a command and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a class's name may not fit the terminal's encoding
     try:
         status = main() or 0
         sys.stdout.flush()

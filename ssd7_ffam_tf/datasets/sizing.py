@@ -7,7 +7,9 @@ import numpy as np
 from ssd7_ffam_tf.datasets.records import Sample
 
 STRIDE = 32
-SMALL_OBJECT = 19  # pixels that nine objects in ten should reach, as the root of their area
+SMALL_OBJECT = 18  # pixels that small objects should reach, as the root of their area
+USUAL_OBJECT, QUICK_INPUT = 36, 512  # the median should reach the first, if an input of the second allows
+FEWEST_TO_JUDGE = 20  # boxes of one class
 SHORTEST_INPUT, LONGEST_INPUT = 160, 1024  # of the longer side
 SMALLEST_CROP = 128
 
@@ -28,8 +30,7 @@ def choose_input_size(samples: Sequence[Sample], scale: float = 1) -> tuple[int,
     aspect = np.median(pictures[:, 0] / pictures[:, 1])
     shape = np.array([aspect, 1]) / max(aspect, 1)
     width, height = np.maximum(shape * LONGEST_INPUT, 1)
-    sides = np.sqrt(box_sizes(samples, (width, height)).prod(axis=1))
-    wanted = LONGEST_INPUT * SMALL_OBJECT / np.percentile(sides, 10) if len(sides) else SHORTEST_INPUT
+    wanted = _wanted_side(samples, (width, height))
     longest = np.clip(min(wanted, np.median(pictures.max(axis=1))), SHORTEST_INPUT, LONGEST_INPUT)
     width, height = (_whole_cells(side) for side in shape * _whole_cells(longest * scale))
     return width, height
@@ -56,6 +57,17 @@ def choose_anchor_sizes(
         width, height = np.median([(side, side), *sizes[nearest == level]], axis=0).clip(side / 2, side * 2)
         anchors.append((float(round(width)), float(round(height))))
     return tuple(anchors)
+
+
+def _wanted_side(samples: Sequence[Sample], largest_input: tuple[int, int]) -> float:
+    sides = np.sqrt(box_sizes(samples, largest_input).prod(axis=1)) / max(largest_input)
+    if not len(sides):
+        return SHORTEST_INPUT
+    class_ids = np.concatenate([sample.class_ids for sample in samples])
+    judged = np.flatnonzero(np.bincount(class_ids) >= FEWEST_TO_JUDGE)
+    # Small is what nine boxes in ten reach, and three in four of each class: a rare class counts too.
+    small = min([np.percentile(sides, 10), *(np.percentile(sides[class_ids == c], 25) for c in judged)])
+    return max(SMALL_OBJECT / small, min(USUAL_OBJECT / np.median(sides), QUICK_INPUT))
 
 
 def _whole_cells(side: float) -> int:

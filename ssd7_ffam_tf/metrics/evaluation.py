@@ -19,11 +19,10 @@ from ssd7_ffam_tf.metrics.average_precision import Scores, score
 from ssd7_ffam_tf.metrics.threshold import OperatingPoint, operating_points
 from ssd7_ffam_tf.runtime.detections import Detections
 from ssd7_ffam_tf.runtime.detector import Detector
-from ssd7_ffam_tf.runtime.parallel import core_count, run_ahead
+from ssd7_ffam_tf.runtime.parallel import PIXELS_UNDER_WAY, core_count, run_ahead
 from ssd7_ffam_tf.runtime.tiles import TileMode
 
 SCORING_THRESHOLD = 0.01
-_PIXELS_UNDER_WAY = 150_000_000  # bounds memory when the pictures are large scenes
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def detect_all(
         lambda sample: detector.detect(sample.image_path),
         samples,
         core_count(),
-        share=lambda sample: math.prod(sample.size) / _PIXELS_UNDER_WAY,
+        share=lambda sample: math.prod(sample.size) / PIXELS_UNDER_WAY,
     )
     hidden = None if progress else True  # with None, tqdm shows the bar only on a terminal
     bar = tqdm(outcomes, total=len(samples), unit="picture", leave=False, disable=hidden)

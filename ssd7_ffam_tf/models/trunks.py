@@ -15,14 +15,3 @@ def ssd7(blocks: Blocks, picture: tf.Tensor) -> Maps:
         features = blocks.convolution(features, f"conv{number}", filters, kernel, activation="elu", bias=True)
         maps.append(features)
     return maps[3:]
-
-
-def strided(blocks: Blocks, picture: tf.Tensor, filters: tuple[int, ...]) -> Maps:
-    """A stride-4 stem, then two convolutions at each of strides 8, 16 and 32."""
-    maps = []
-    features = blocks.convolution(picture, "conv1", filters[0], kernel=4, stride=4)
-    for number in (2, 4, 6):
-        features = blocks.convolution(features, f"conv{number}", filters[number - 1], stride=2)
-        features = blocks.convolution(features, f"conv{number + 1}", filters[number])
-        maps.append(features)
-    return maps

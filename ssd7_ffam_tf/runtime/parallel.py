@@ -9,6 +9,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+PIXELS_UNDER_WAY = 150_000_000  # across all threads: bounds memory when the pictures are large scenes
+
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -20,14 +20,13 @@ from ssd7_ffam_tf.runtime.detector import Detector
 from ssd7_ffam_tf.runtime.drawing import draw
 from ssd7_ffam_tf.runtime.images import read_size
 from ssd7_ffam_tf.runtime.output_folder import OutputFolder
-from ssd7_ffam_tf.runtime.parallel import run_ahead
+from ssd7_ffam_tf.runtime.parallel import PIXELS_UNDER_WAY, run_ahead
 from ssd7_ffam_tf.runtime.results import Result
 from ssd7_ffam_tf.runtime.sources import Source
 from ssd7_ffam_tf.runtime.video import Frame, VideoReader, VideoWriter
 from ssd7_ffam_tf.runtime.window import Window, WindowClosed
 
 RECORDING_RATE = 15  # frames a second in a camera's video
-_PIXELS_UNDER_WAY = 150_000_000  # across all threads
 _JPEG_QUALITY = 92
 
 
@@ -149,7 +148,7 @@ class _Pipeline:
                 lambda frame: self._detect_frame(source, frame),
                 itertools.islice(reader, self._options.max_frames),
                 self._options.threads,
-                lambda frame: frame.pixels.size / _PIXELS_UNDER_WAY,
+                lambda frame: frame.pixels.size / PIXELS_UNDER_WAY,
             )
             with contextlib.closing(outcomes):
                 self._stream(source, (outcome.result() for outcome in outcomes), reader.rate, rate)
@@ -214,7 +213,7 @@ def _picture_share(source: Source) -> float:
         width, height = read_size(source.location)
     except InputError:  # told when its turn comes
         return 0
-    return width * height / _PIXELS_UNDER_WAY
+    return width * height / PIXELS_UNDER_WAY
 
 
 def _new_folder(parent: Path, name: str) -> Path:

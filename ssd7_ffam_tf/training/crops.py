@@ -12,6 +12,7 @@ import numpy as np
 from ssd7_ffam_tf.training.pictures import Held, Picture
 
 GREY = (128, 128, 128)
+_QUARTER_TURNS = ((1, 0), (0, 1), (-1, 0), (0, -1))  # cosine, sine
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -23,8 +24,7 @@ class Crops:
     mosaic: float = 0.5  # share of crops made of several pictures
     on_object: float = 0.8  # share of tiles placed on an object
     zoom: float = 1.4
-    stretch: float = 1.2
-    tilt: float = 0.0  # degrees
+    stretch: float = 1.3  # MediaPipe and Frigate stretch pictures to the input
     colour: float = 0.3
     least_visible: float = 0.4
 
@@ -67,8 +67,7 @@ class Crops:
         transposed = np.array(linear, np.float32).T / 2
         starts, ends = source.boxes[:, :2], source.boxes[:, 2:]
         centres = (starts + ends) @ transposed + np.array([shift_x, shift_y], np.float32)
-        # The bounds of the box's inner ellipse: its corners would overstate a tilted object.
-        halves = np.sqrt((ends - starts) ** 2 @ transposed**2)
+        halves = (ends - starts) @ np.abs(transposed)
         starts = np.maximum(centres - halves, 0)
         ends = np.minimum(centres + halves, np.array([width, height], np.float32))
         shown = np.maximum(ends - starts, 0) / (2 * halves)
@@ -83,10 +82,7 @@ class Crops:
         across, down = scale * stretch, scale / stretch
         if self.mirror and rng.random() < 0.5:
             across = -across
-        degrees = rng.triangular(-self.tilt, self.tilt) + (
-            90 * rng.randrange(4) if self.any_orientation else 0
-        )
-        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        cos, sin = rng.choice(_QUARTER_TURNS) if self.any_orientation else _QUARTER_TURNS[0]
         return (across * cos, -across * sin), (down * sin, down * cos)
 
     def _colour_change(self, rng: random.Random) -> np.ndarray:

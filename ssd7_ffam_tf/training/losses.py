@@ -9,7 +9,7 @@ from ssd7_ffam_tf.training.box_ops import TENSORS, giou
 from ssd7_ffam_tf.training.matching import match_aligned, match_priors
 from ssd7_ffam_tf.training.pipeline import Batch
 
-BOX_WEIGHT = 4.0
+BOX_WEIGHT = 6.0
 NEGATIVES_PER_POSITIVE = 3
 
 Loss = Callable[[Sequence[AnchorLevel], Batch, tf.Tensor, tf.Tensor], tuple[tf.Tensor, tf.Tensor]]

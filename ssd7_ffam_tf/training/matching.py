@@ -11,7 +11,7 @@ from ssd7_ffam_tf.runtime.spec import AnchorLevel
 from ssd7_ffam_tf.training.box_ops import TENSORS, iou
 from ssd7_ffam_tf.training.pipeline import Batch
 
-ANCHORS_PER_BOX = 7
+ANCHORS_PER_BOX = 10
 PRIOR_IOU = 0.5
 
 
@@ -33,7 +33,7 @@ def match_aligned(
     predicted = decode(tf.gather(tf.reshape(offsets, (-1, 4)), rows), tf.gather(anchors, candidates), TENSORS)
     overlap = iou(predicted, batch.boxes[:, None])
     own_logits = tf.gather(tf.reshape(logits, [-1]), rows * logits.shape[-1] + batch.class_ids[:, None])
-    fitness = tf.where(usable, tf.sqrt(tf.sigmoid(own_logits)) * tf.square(tf.square(overlap)) + 1e-12, 0)
+    fitness = tf.where(usable, tf.sqrt(tf.sigmoid(own_logits)) * tf.square(overlap) + 1e-12, 0)
 
     fitness, best = tf.math.top_k(fitness, ANCHORS_PER_BOX)
     rows, overlap = (tf.gather(values, best, batch_dims=1) for values in (rows, overlap))

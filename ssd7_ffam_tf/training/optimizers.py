@@ -54,13 +54,13 @@ class Muon:
     """Muon (momentum made orthogonal) for the trunk's and the fusion's kernels; Adam for the rest."""
 
     MOMENTUM = 0.9
-    DECAY = 0.05
-    ADAM = 1.0
+    DECAY = 0.1
+    ADAM = 2.0  # Adam's rate, as a multiple of Muon's
 
-    def __init__(self, weights: Tensors) -> None:
-        kernels = [
-            name for name in weights if name.startswith(("conv", "fusion")) and name.endswith("/kernel")
-        ]
+    def __init__(self, weights: Tensors, bases: Mapping[str, np.ndarray] | None = None) -> None:
+        """A kernel that has a symmetric matrix in `bases` learns as if its inputs were multiplied by it."""
+        kernels = [n for n in weights if n.startswith(("conv", "fusion")) and n.endswith("/kernel")]
+        self._bases = bases or {}
         self._momenta = {name: tf.Variable(tf.zeros(weights[name].shape)) for name in kernels}
         self._adam = Adam({name: weight for name, weight in weights.items() if name not in kernels})
         self.slots = self._momenta | self._adam.slots
@@ -68,12 +68,16 @@ class Muon:
     def updates(self, weights: Tensors, gradients: Tensors, rate: tf.Tensor) -> dict[str, tf.Tensor]:
         updates = self._adam.updates(weights, gradients, rate * self.ADAM)
         for name, momentum in self._momenta.items():
-            ahead = gradients[name] + self.MOMENTUM * momentum.assign(
-                self.MOMENTUM * momentum + gradients[name]
-            )
+            gradient = gradients[name]
+            ahead = gradient + self.MOMENTUM * momentum.assign(self.MOMENTUM * momentum + gradient)
             matrix = tf.reshape(ahead, (-1, ahead.shape[-1]))
-            # This gain gives the update the size of Adam's, so that the two share a rate.
-            direction = orthogonalise(matrix, rate * 0.2 * max(matrix.shape) ** 0.5)
+            # This gain gives the update the size of Adam's at the same rate.
+            gain = rate * 0.2 * max(matrix.shape) ** 0.5
+            if name in self._bases:
+                basis = tf.constant(self._bases[name])
+                direction = basis @ orthogonalise(basis @ matrix, gain)
+            else:
+                direction = orthogonalise(matrix, gain)
             updates[name] = tf.reshape(direction, ahead.shape) + rate * self.DECAY * weights[name]
         return updates
 

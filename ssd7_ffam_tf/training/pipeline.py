@@ -1,7 +1,6 @@
 """The tf.data pipeline. Each crop depends only on the seed, the step and its place in the batch."""
 
 import itertools
-import os
 import random
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import numpy as np
 
 from ssd7_ffam_tf.backend import tf
 from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.runtime.parallel import core_count
 from ssd7_ffam_tf.training.pictures import Held, Picture, PicturePool
 
 BATCHES_AHEAD = 4
@@ -62,7 +62,7 @@ class Batches:
         )
         # tf.data's own threads are not used to work ahead: when one of them has run Python, collecting the
         # iterator can deadlock on the interpreter's lock.
-        threads = ThreadPoolExecutor(max(1, min((os.cpu_count() or 1) // 4, 4)))
+        threads = ThreadPoolExecutor(max(1, min(core_count() // 4, 4)))
         ahead = deque(threads.submit(self.make, *next(places)) for _ in range(BATCHES_AHEAD * local))
 
         def take() -> Batch:

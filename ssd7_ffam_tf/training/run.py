@@ -23,7 +23,6 @@ from ssd7_ffam_tf.training import folder as files
 from ssd7_ffam_tf.training.budget import QAT_SHARE, Budget, Clock, default_minutes
 from ssd7_ffam_tf.training.checkpoint import FLOAT, QAT, Checkpoint, fingerprint
 from ssd7_ffam_tf.training.cluster import Cluster
-from ssd7_ffam_tf.training.fine_tuning import inherit
 from ssd7_ffam_tf.training.loop import Loop
 from ssd7_ffam_tf.training.optimizers import Adam
 from ssd7_ffam_tf.training.pictures import PicturePool
@@ -34,6 +33,7 @@ from ssd7_ffam_tf.training.recipes import RECIPES, flat_then_linear
 from ssd7_ffam_tf.training.results import POST_TRAINING, Candidate, Splits, write_results
 from ssd7_ffam_tf.training.scoring import FloatScorer
 from ssd7_ffam_tf.training.settings import Settings
+from ssd7_ffam_tf.training.start import start
 from ssd7_ffam_tf.training.trainer import Trainer, averaged_weights
 
 WATCHED_PICTURES, SCORED_PICTURES = 80, 400  # of val: during training, and at its end
@@ -167,14 +167,13 @@ class _Run:
         with self._cluster.strategy.scope():
             model, spec = build_for(self._plan.spec, self._plan.crop_size)
         building = self._clock() - before
-        if self._settings.init_from and FLOAT not in self._checkpoint.states:
-            inherit(model, spec, load_trained(self._settings.init_from))
+        optimizer = start(model, spec, self._settings, self._batches, FLOAT in self._checkpoint.states)
         trainer = Trainer(
             self._cluster,
             model,
             spec.levels,
             recipe.loss,
-            recipe.optimizer,
+            optimizer,
             self._batches,
             recipe.averaged_share,
         )

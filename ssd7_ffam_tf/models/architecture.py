@@ -1,0 +1,34 @@
+"""An architecture is a row of parts."""
+
+from dataclasses import dataclass
+
+from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.models.blocks import Attention, Fusion, Trunk
+
+
+@dataclass(frozen=True)
+class Architecture:
+    trunk: Trunk
+    fusion: Fusion | None
+    attention: Attention | None
+    strides: tuple[int, ...]
+    # The papers' networks have SSD's 3x3 head on four priors a cell, and one input size.
+    from_paper: bool = False
+
+    @property
+    def anchors_per_cell(self) -> int:
+        return 4 if self.from_paper else 1
+
+    @property
+    def default_input_size(self) -> tuple[int, int]:
+        return (300, 300) if self.from_paper else (512, 320)
+
+    def check_size(self, size: tuple[int, int]) -> None:
+        deepest = self.strides[-1]
+        if min(size) < deepest:
+            raise InputError(
+                f"{size[0]}x{size[1]} is too small for this network: use {deepest} or more a side"
+            )
+        # Other sizes would be padded differently, and so shift what the weights have learnt.
+        if not self.from_paper and any(side % deepest for side in size):
+            raise InputError(f"each side of {size[0]}x{size[1]} must be a multiple of {deepest}")

@@ -1,0 +1,45 @@
+"""A float model's first weights, and the optimizer that goes with them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ssd7_ffam_tf.backend import keras
+from ssd7_ffam_tf.export.trained import load_trained
+from ssd7_ffam_tf.models.catalogue import find_architecture
+from ssd7_ffam_tf.models.weights import named_variables
+from ssd7_ffam_tf.runtime.spec import ModelSpec
+from ssd7_ffam_tf.training.fine_tuning import inherit
+from ssd7_ffam_tf.training.optimizers import Muon, Optimizer, Tensors
+from ssd7_ffam_tf.training.pipeline import Batches
+from ssd7_ffam_tf.training.recipes import RECIPES
+from ssd7_ffam_tf.training.settings import Settings
+from ssd7_ffam_tf.training.symmetry import TURNS, Tied, tie
+from ssd7_ffam_tf.training.whitening import STEM, whitening_basis
+
+_WHITENING_BATCHES = 6
+
+
+def start(
+    model: keras.Model, spec: ModelSpec, settings: Settings, batches: Batches, resuming: bool
+) -> Callable[[Tensors], Optimizer]:
+    """Set `model`'s first weights, and give what makes its optimizer."""
+    if settings.init_from and not resuming:
+        inherit(model, spec, load_trained(settings.init_from))
+    optimizer = RECIPES[settings.recipe].optimizer
+    if optimizer is not Muon:
+        return optimizer
+
+    variables = named_variables(model)
+    from_scratch = not settings.init_from
+    tied = settings.overhead and from_scratch and not find_architecture(spec.architecture).from_paper
+    if tied:
+        tie(variables)
+    stem = variables[STEM]
+    pixels = np.concatenate([batches.make(step).pixels for step in range(_WHITENING_BATCHES)])
+    basis = whitening_basis(pixels, stem.shape[0], TURNS if tied else 1)
+    if from_scratch:
+        stem.assign((basis @ stem.numpy().reshape(len(basis), -1)).reshape(stem.shape))
+    muon = partial(Muon, bases={STEM: basis})
+    return partial(Tied, muon) if tied else muon

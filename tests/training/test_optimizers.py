@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from ssd7_ffam_tf.backend import keras, tf
+from ssd7_ffam_tf.training.optimizers import Adam, Sgd, orthogonalise
+from ssd7_ffam_tf.training.recipes import flat_then_linear, two_drops
+
+
+@pytest.mark.parametrize(
+    ("ours", "reference", "decay"),
+    [
+        (Adam, lambda: keras.optimizers.Adam(0.1, 0.9, 0.99, 1e-8), 0),
+        (Sgd, lambda: keras.optimizers.SGD(0.1, 0.9), 5e-4),
+    ],
+)
+def test_updates_are_those_of_keras(ours, reference, decay):
+    random = np.random.default_rng(0)
+    start = random.normal(size=(3, 2)).astype(np.float32)
+    mine, theirs = {"w": tf.Variable(start)}, tf.Variable(start)
+    optimizer, reference = ours(mine), reference()
+    for gradient in random.normal(size=(5, 3, 2)).astype(np.float32):
+        mine["w"].assign_sub(optimizer.updates(mine, {"w": tf.constant(gradient)}, tf.constant(0.1))["w"])
+        reference.apply_gradients([(gradient + decay * theirs, theirs)])
+    np.testing.assert_allclose(mine["w"], theirs, atol=1e-5)
+
+
+def test_orthogonalise_keeps_the_singular_vectors_and_evens_the_values():
+    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=(40, 8)), full_matrices=False)
+    matrix = (left * np.geomspace(50, 0.5, 8)) @ right
+    core = left.T @ orthogonalise(tf.constant(matrix, tf.float32), tf.constant(1.0)).numpy() @ right.T
+    np.testing.assert_allclose(core, np.eye(8), atol=0.35)
+    np.testing.assert_allclose(core - np.diag(np.diag(core)), 0, atol=0.01)
+
+
+def test_schedules():
+    steps = (0, 79_999, 80_000, 99_999, 100_000)
+    assert [two_drops(step, 120_000) for step in steps] == pytest.approx([1, 1, 0.1, 0.1, 0.01])
+    assert [flat_then_linear(step, 1000) for step in (24, 300, 650)] == pytest.approx([0.5, 1, 0.5])
