@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.models.blocks import Attention, Fusion, Trunk
+from ssd7_ffam_tf.models.imagenet import ImageNetTrunk
+from ssd7_ffam_tf.models.priors import prior_sizes
+
+_PAPERS_SMALLEST_SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -12,12 +16,15 @@ class Architecture:
     fusion: Fusion | None
     attention: Attention | None
     strides: tuple[int, ...]
-    # The papers' networks have SSD's 3x3 head on four priors a cell, and one input size.
+    # The papers' networks have SSD's 3x3 head on several priors a cell, and one input size.
     from_paper: bool = False
+    imagenet: ImageNetTrunk | None = None  # where the trunk's first weights come from
 
     @property
-    def anchors_per_cell(self) -> int:
-        return 4 if self.from_paper else 1
+    def anchors_per_cell(self) -> tuple[int, ...]:
+        if not self.from_paper:
+            return (1,) * len(self.strides)
+        return tuple(map(len, prior_sizes(self.default_input_size, len(self.strides))))
 
     @property
     def default_input_size(self) -> tuple[int, int]:
@@ -25,9 +32,10 @@ class Architecture:
 
     def check_size(self, size: tuple[int, int]) -> None:
         deepest = self.strides[-1]
-        if min(size) < deepest:
+        smallest = _PAPERS_SMALLEST_SIDE if self.from_paper else deepest
+        if min(size) < smallest:
             raise InputError(
-                f"{size[0]}x{size[1]} is too small for this network: use {deepest} or more a side"
+                f"{size[0]}x{size[1]} is too small for this network: use {smallest} or more a side"
             )
         # Other sizes would be padded differently, and so shift what the weights have learnt.
         if not self.from_paper and any(side % deepest for side in size):

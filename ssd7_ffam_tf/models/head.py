@@ -1,5 +1,7 @@
 """SSD's head: class logits and box offsets for every anchor of every map."""
 
+from collections.abc import Sequence
+
 from ssd7_ffam_tf.backend import keras, tf
 from ssd7_ffam_tf.models.blocks import Maps
 
@@ -7,19 +9,19 @@ RARE_LOGIT = -5.5  # nearly every anchor is background, so sigmoid scores start 
 
 
 def head(
-    maps: Maps, name: str, values: int, anchors_per_cell: int, kernel: int, bias: float = 0
+    maps: Maps, name: str, values: int, anchors_per_cell: Sequence[int], kernel: int, bias: float = 0
 ) -> tf.Tensor:
     """[batch, anchors, values], in the order of `runtime.anchors.make_anchors`."""
     levels = []
-    for level, features in enumerate(maps):
+    for level, (features, per_cell) in enumerate(zip(maps, anchors_per_cell, strict=True)):
         predicted = keras.layers.Conv2D(
-            anchors_per_cell * values,
+            per_cell * values,
             kernel,
             padding="same",
             bias_initializer=keras.initializers.Constant(bias),
             name=f"{name}{level}",
         )(features)
-        anchors = features.shape[1] * features.shape[2] * anchors_per_cell
+        anchors = features.shape[1] * features.shape[2] * per_cell
         levels.append(keras.layers.Reshape((anchors, values), name=f"{name}{level}_rows")(predicted))
     return keras.layers.Concatenate(axis=1, name=name)(levels)
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from ssd7_ffam_tf.archive import Arrays
 from ssd7_ffam_tf.backend import keras, tf
-from ssd7_ffam_tf.models.blocks import NORM_EPSILON, NORM_SUFFIX
+from ssd7_ffam_tf.models.blocks import NORM_SUFFIX
+from ssd7_ffam_tf.models.layers import norm_epsilon
 
 
 def named_variables(model: keras.Model) -> dict[str, tf.Variable]:
@@ -30,7 +31,10 @@ def fold_batch_norm(weights: Arrays) -> Arrays:
             weights[f"{layer}{NORM_SUFFIX}/{name}"]
             for name in ("gamma", "beta", "moving_mean", "moving_variance")
         )
-        gain = gamma / np.sqrt(variance + NORM_EPSILON)
-        folded[f"{layer}/kernel"] = weights[f"{layer}/kernel"] * gain
+        gain = gamma / np.sqrt(variance + norm_epsilon(layer))
+        if f"{layer}/kernel" in weights:
+            folded[f"{layer}/kernel"] = weights[f"{layer}/kernel"] * gain
+        else:  # a `lone_batch_norm`
+            folded[f"{layer}/depthwise_kernel"] = gain.reshape(1, 1, -1, 1)
         folded[f"{layer}/bias"] = (weights.get(f"{layer}/bias", 0) - mean) * gain + beta
     return folded
