@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ssd7_ffam_tf import cli
 from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.export.micro.footprint import MemoryBudget
 from ssd7_ffam_tf.export.nms_tail import NMS_MODES
 from ssd7_ffam_tf.export.packaging import TARGETS, LitertOptions
 
@@ -24,6 +25,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     for name, kind in (("score_threshold", cli.number(float, 0, 1)), ("max_detections", cli.number(int, 1))):
         add(f"--{name}", type=kind, default=getattr(built_in, name), metavar="N", help="default: %(default)s")
     add("--nms", choices=NMS_MODES, default=built_in.nms, help="default: %(default)s")
+    add = parser.add_argument_group(
+        "the micro target, which writes C sources beside the .tflite (default: the run's limits)"
+    ).add_argument
+    add("--ram_kb", type=cli.number(int, 1), metavar="N", help="refuse a tensor arena of over N KiB")
+    add("--flash_kb", type=cli.number(int, 1), metavar="N", help="refuse a model of over N KiB")
     flags = parser.read(argv)
     if bool(flags.run_dir) == bool(flags.model):
         raise InputError("give one of --run_dir and --model (see --help)")
@@ -31,8 +37,12 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     from ssd7_ffam_tf.export.exporting import export  # TensorFlow is slow to import
 
-    source = flags.run_dir or flags.model
-    print(export(source, flags.output, flags.target, flags.input_size, options, flags.data, flags.images))
+    source, budget = flags.run_dir or flags.model, MemoryBudget(flags.ram_kb, flags.flash_kb)
+    print(
+        export(
+            source, flags.output, flags.target, flags.input_size, options, flags.data, flags.images, budget
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -50,6 +50,12 @@ def _parser() -> cli.Parser:
     )
     add("--input_size", type=cli.size, metavar="WxH", help="default: from the sizes of the boxes")
 
+    add = parser.add_argument_group(
+        "microcontroller (the network and the input are chosen to fit, unless given)"
+    ).add_argument
+    add("--ram_kb", type=cli.number(int, 1), metavar="N", help="KiB for TFLite Micro's tensor arena")
+    add("--flash_kb", type=cli.number(int, 1), metavar="N", help="KiB for the model, without code")
+
     add = parser.add_argument_group("recipe").add_argument
     add("--recipe", choices=RECIPE_NAMES, help="default: tuned")
     add("--crop_size", type=cli.size, metavar="WxH", help="default: from the sizes of the boxes")

@@ -1,5 +1,6 @@
 """What `convert` does: write one target's file, having checked it on pictures, and describe it."""
 
+import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +12,12 @@ from ssd7_ffam_tf.datasets.scenes import write_scenes
 from ssd7_ffam_tf.datasets.subsets import spread
 from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.export.conversion import CHECKED_PICTURES, convert
+from ssd7_ffam_tf.export.micro.checking import check_micro
+from ssd7_ffam_tf.export.micro.footprint import Footprint, MemoryBudget
+from ssd7_ffam_tf.export.micro.sources import firmware_sources
 from ssd7_ffam_tf.export.operators import describe_operators
 from ssd7_ffam_tf.export.packaging import LitertOptions, Target
-from ssd7_ffam_tf.export.trained import load_trained, source_of_data
+from ssd7_ffam_tf.export.trained import METRICS_FILE, load_trained, source_of_data
 from ssd7_ffam_tf.files import write_atomically
 from ssd7_ffam_tf.metrics.evaluation import Evaluation, evaluate
 from ssd7_ffam_tf.runtime.detector import Detector
@@ -26,6 +30,8 @@ class Exported:
     content: bytes
     steps_off: float
     evaluation: Evaluation | None  # None where there were no labelled pictures
+    footprint: Footprint | None = None  # of the micro target, as are the sources beside its file
+    sources: Sequence[str] = ()
 
     def __str__(self) -> str:
         width, height = self.input_size
@@ -35,11 +41,12 @@ class Exported:
             scores = self.evaluation.scores
             accuracy = f"{100 * scores.map50:.1f} mAP50, {100 * scores.map50_95:.1f} mAP50:95"
             accuracy += f" on {scores.pictures} {self.evaluation.split} pictures"
+        firmware = f"\nmemory: {self.footprint}\nsources: {', '.join(self.sources)}" if self.footprint else ""
         return (
             f"{self.path}: int8, input {width}x{height}, {len(self.content) / 1000:.0f} kB\n"
             f"operators: {describe_operators(self.content)}\n"
             f"check: {self.steps_off:.2f} int8 steps from the Keras model, on {pictures} pictures\n"
-            f"accuracy: {accuracy}"
+            f"accuracy: {accuracy}{firmware}"
         )
 
 
@@ -51,8 +58,11 @@ def export(
     options: LitertOptions | None = None,
     data: str | None = None,
     images: Path | None = None,
+    budget: MemoryBudget | None = None,
 ) -> Exported:
     """`source` is a run's folder or a released model's name. A file that fails its check is not written."""
+    if budget and target != "micro":
+        raise InputError("--ram_kb and --flash_kb are for --target micro")
     trained = load_trained(source)
     path = output if output.suffix == ".tflite" else output / f"model_{target}.tflite"
     if path.parent.is_file():
@@ -66,6 +76,11 @@ def export(
         dataset = load_dataset(data or str(Path(scratch, "scenes")), images)
         converted = convert(trained, target, _pictures(dataset), input_size)
         content, steps_off = converted.checked_file(options)
+        footprint, sources = None, {}
+        if target == "micro":
+            inputs = [pixels for pixels, *_ in converted.expected]
+            footprint = check_micro(content, inputs, _with_limits_of_run(budget or MemoryBudget(), source))
+            sources = firmware_sources(content, footprint)
         evaluation = None
         if data:
             trial = Path(scratch, "model.tflite")
@@ -75,7 +90,18 @@ def export(
                 Detector(trial, tile="off"), dataset, "val" if has_val else None, progress=True
             )
     write_atomically(path, content)
-    return Exported(path, converted.spec.input_size, content, steps_off, evaluation)
+    for name, text in sources.items():
+        write_atomically(path.with_name(name), text)
+    return Exported(path, converted.spec.input_size, content, steps_off, evaluation, footprint, list(sources))
+
+
+def _with_limits_of_run(budget: MemoryBudget, source: str | Path) -> MemoryBudget:
+    """A limit that is not given is the one that the run was trained for."""
+    try:
+        flags = json.loads(Path(source, METRICS_FILE).expanduser().read_bytes())["flags"]
+    except (OSError, ValueError, KeyError):
+        return budget
+    return MemoryBudget(**{name: limit or flags.get(name) for name, limit in vars(budget).items()})
 
 
 def _pictures(dataset: Dataset) -> Sequence[Path]:

@@ -6,6 +6,7 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
+from ssd7_ffam_tf.export.micro.channel_mean import convolve_channel_means
 from ssd7_ffam_tf.export.nms_tail import LitertOptions, add_buffer, append_nms
 from ssd7_ffam_tf.export.tflite_metadata import METADATA_NAME, detector_metadata
 from ssd7_ffam_tf.runtime.anchors import make_anchors
@@ -28,6 +29,8 @@ def package(
         raise ValueError(f"target must be one of {', '.join(TARGETS)}, got {target!r}")
     model = schema.ModelT.InitFromPackedBuf(heads_model, 0)
     _check_ends(model.subgraphs[0], spec, target)
+    if target == "micro":
+        convolve_channel_means(model)
     _strip(model)
     if target == "litert":
         append_nms(model, spec, options)

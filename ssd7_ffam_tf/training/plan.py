@@ -9,14 +9,20 @@ import numpy as np
 from ssd7_ffam_tf.datasets import sizing
 from ssd7_ffam_tf.datasets.records import Sample
 from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.export.micro.fitting import fit_budget
+from ssd7_ffam_tf.export.micro.footprint import MemoryBudget
 from ssd7_ffam_tf.models.catalogue import find_architecture
 from ssd7_ffam_tf.models.priors import prior_sizes
+from ssd7_ffam_tf.models.tuned import TUNED
 from ssd7_ffam_tf.runtime.spec import AnchorLevel, ModelSpec, with_tuples
+from ssd7_ffam_tf.training.progress import say
 from ssd7_ffam_tf.training.recipes import RECIPES
 from ssd7_ffam_tf.training.settings import SIZES, Settings
 
 FINE_TUNING_RATE = 0.5  # of the recipe's
 MAX_BATCH_PIXELS = 2**26
+_FEWEST_CELLS = 3  # along the longer side of an input that is shrunk to fit
+_WIDTHS = [name for name in TUNED if name.startswith("ssd7_ffam_")]  # one design, with more or fewer filters
 
 
 @dataclass(frozen=True)
@@ -52,28 +58,68 @@ def make_plan(
 ) -> Plan:
     """`parent` is the model that is being fine-tuned."""
     recipe = RECIPES[settings.recipe]
-    name = _architecture_name(settings, parent)
+
+    def make_spec(name: str, input_size: tuple[int, int]) -> ModelSpec:
+        return _make_spec(settings, samples, class_names, parent, name, input_size)
+
+    asked = _architecture_name(settings, parent)
+    name = asked or SIZES["default"][0]
     network = find_architecture(name)
-    if network.from_paper:
-        input_size = settings.input_size or network.default_input_size
-        anchors = prior_sizes(input_size, len(network.strides))
-    else:
-        input_size = settings.input_size or sizing.choose_input_size(samples, dict(SIZES.values())[name])
-        anchors = [(size,) for size in sizing.choose_anchor_sizes(samples, input_size, network.strides)]
-    if parent:
-        anchors = [level.sizes for level in parent.levels]  # its offsets are measured from them
+    input_size = settings.input_size or _wanted_input_size(settings, samples, name)
+    network.check_size(input_size)
+    if budget := MemoryBudget(settings.ram_kb, settings.flash_kb):
+        say("measuring what fits in TFLite Micro")
+        sizes = [input_size] if settings.input_size or network.from_paper else _sizes_up_to(input_size)
+        specs = [make_spec(name, input_size) for name in ([asked] if asked else _WIDTHS)]
+        name, input_size = fit_budget(specs, sizes, budget)
 
     crop_size = settings.crop_size or input_size
     if recipe.on_crops and not network.from_paper:
         crop_size = settings.crop_size or sizing.choose_crop_size(samples, input_size)
-    for size in (input_size, crop_size):
-        network.check_size(size)
+    network.check_size(crop_size)
     batch_size = settings.batch_size or recipe.batch_size
     if batch_size * crop_size[0] * crop_size[1] > MAX_BATCH_PIXELS:
         raise InputError(f"a batch is over {MAX_BATCH_PIXELS:,} pixels: lower --batch_size or --crop_size")
 
+    rate = settings.learning_rate or recipe.learning_rate * (FINE_TUNING_RATE if parent else 1)
+    return Plan(make_spec(name, input_size), crop_size, batch_size, rate)
+
+
+def _wanted_input_size(settings: Settings, samples: Sequence[Sample], name: str) -> tuple[int, int]:
+    network = find_architecture(name)
+    if network.from_paper:
+        return network.default_input_size
+    # Given the RAM, that decides how far a small network's input shrinks.
+    return sizing.choose_input_size(samples, 1 if settings.ram_kb else dict(SIZES.values()).get(name, 1))
+
+
+def _sizes_up_to(largest: tuple[int, int]) -> list[tuple[int, int]]:
+    """Inputs of about this shape, smallest first."""
+    longest = max(largest) // sizing.STRIDE
+    sizes = []
+    for cells in range(min(_FEWEST_CELLS, longest), longest + 1):
+        width, height = (max(2, round(side * cells / max(largest))) * sizing.STRIDE for side in largest)
+        sizes.append((width, height))
+    return sizes
+
+
+def _make_spec(
+    settings: Settings,
+    samples: Sequence[Sample],
+    class_names: Sequence[str],
+    parent: ModelSpec | None,
+    name: str,
+    input_size: tuple[int, int],
+) -> ModelSpec:
+    recipe, network = RECIPES[settings.recipe], find_architecture(name)
+    if parent:
+        anchors = [level.sizes for level in parent.levels]  # its offsets are measured from them
+    elif network.from_paper:
+        anchors = prior_sizes(input_size, len(network.strides))
+    else:
+        anchors = [(size,) for size in sizing.choose_anchor_sizes(samples, input_size, network.strides)]
     pictures = sorted((sample.size for sample in samples), key=np.prod)
-    spec = ModelSpec(
+    return ModelSpec(
         architecture=name,
         class_names=tuple(class_names),
         input_size=input_size,
@@ -87,11 +133,9 @@ def make_plan(
         median_picture_size=pictures[len(pictures) // 2],
         largest_picture_size=pictures[-1],
     )
-    rate = settings.learning_rate or recipe.learning_rate * (FINE_TUNING_RATE if parent else 1)
-    return Plan(spec, crop_size, batch_size, rate)
 
 
-def _architecture_name(settings: Settings, parent: ModelSpec | None) -> str:
+def _architecture_name(settings: Settings, parent: ModelSpec | None) -> str | None:
     asked = {
         "--architecture": settings.architecture,
         "--size": settings.size and SIZES[settings.size][0],
@@ -100,4 +144,4 @@ def _architecture_name(settings: Settings, parent: ModelSpec | None) -> str:
     names = {flag: name for flag, name in asked.items() if isinstance(name, str)}
     if len(set(names.values())) > 1:
         raise InputError(" but ".join(f"{flag} asks for {name}" for flag, name in names.items()))
-    return next(iter(names.values()), SIZES["default"][0])
+    return next(iter(names.values()), None)

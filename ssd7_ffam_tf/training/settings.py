@@ -27,6 +27,8 @@ class Settings:
     architecture: str | None = None
     init_from: str | None = None
     input_size: tuple[int, int] | None = None
+    ram_kb: int | None = None
+    flash_kb: int | None = None
     recipe: str = "tuned"
     crop_size: tuple[int, int] | None = None
     batch_size: int | None = None
