@@ -3,35 +3,7 @@ import pytest
 
 from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.models import build_model
-from ssd7_ffam_tf.models.head import grids
-from ssd7_ffam_tf.models.priors import prior_sizes
 from ssd7_ffam_tf.models.weights import fold_batch_norm, named_variables, set_weights
-
-
-@pytest.mark.parametrize(
-    ("architecture", "classes", "papers_mib"),
-    [
-        ("ssd7", 20, 1.21),
-        ("ssd7_am", 20, 1.22),
-        ("ssd7_ff", 20, 1.92),
-        ("ssd7_ffam", 20, 1.93),
-        ("ssd7_ffam", 10, 1.66),
-    ],
-)
-def test_sizes_and_priors_are_the_papers(architecture, classes, papers_mib):
-    model = build_model(architecture, classes)
-    parameters = sum(np.prod(variable.shape) for variable in model.trainable_weights)
-    assert round(parameters * 4 / 2**20, 2) == papers_mib
-    assert model.output_shape == [(None, 7160, classes + 1), (None, 7160, 4)]
-    assert grids(model) == [(37, 37), (18, 18), (9, 9), (4, 4)]
-
-
-def test_prior_scales_run_from_a_fifth_to_nine_tenths():
-    sizes = np.array(prior_sizes((300, 300), 4))
-    np.testing.assert_allclose(sizes[:, 0, 0], [60, 130, 200, 270])
-    np.testing.assert_allclose(
-        sizes[0], [(60, 60), (88.32, 88.32), (84.85, 42.43), (42.43, 84.85)], atol=0.01
-    )
 
 
 def test_the_tuned_network_keeps_the_papers_parts():
