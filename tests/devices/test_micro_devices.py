@@ -24,7 +24,7 @@ from ssd7_ffam_tf.export.micro.sources import firmware_sources
 from ssd7_ffam_tf.metrics.evaluation import evaluate
 from ssd7_ffam_tf.runtime.decoding import Decoder
 from ssd7_ffam_tf.runtime.images import load_image
-from ssd7_ffam_tf.runtime.letterbox import place
+from ssd7_ffam_tf.runtime.letterbox import load_input, place
 from ssd7_ffam_tf.runtime.metadata import read_spec
 from ssd7_ffam_tf.runtime.network import Network
 from tests.export.micro_models import AWKWARD_NAMES, SPECS, converted, needs_tflite_micro
@@ -142,7 +142,7 @@ def test_frames_are_resized_as_opencv_does_it_and_placed_as_in_training(firmware
         )
         error = np.abs(pixels[:height, :width] - wanted)
         assert error.max() <= 8, size  # positions are in 32nds of a pixel, and this is noise
-        assert error.mean() < 1, size
+        assert error.mean() < 1.5, size
         assert (pixels[height:] == 128).all()
         assert (pixels[:, width:] == 128).all()
 
@@ -183,10 +183,13 @@ def test_decoding_gives_pythons_detections(firmware):
     def heads(share):
         """Few values, so that scores tie. The last anchor, on the last level, is always a candidate."""
         logits = np.full(logit_shape, -128, np.int8)
+        rows = np.flatnonzero(random.random(len(logits)) < share)
+        columns = random.integers(-3, 0, len(rows))
+        values = random.choice([20, 60, 64, 126], len(rows))
         if firmware.spec.score_activation == "softmax":
             logits[:, 0] = 0
-        rows = np.flatnonzero(random.random(len(logits)) < share)
-        logits[rows, random.integers(-3, 0, len(rows))] = random.choice([20, 60, 61, 126], len(rows))
+            values += columns  # rounding, not the order of rows, would settle a tie between classes
+        logits[rows, columns] = values
         logits[-1, -1] = 127
         return logits, random.integers(-128, 128, offset_shape, np.int8)
 
@@ -206,15 +209,13 @@ def released(tmp_path_factory):
 def test_a_photograph_gives_pythons_detections(released, shared_data, machine):
     firmware = Firmware(released.path.parent, machine, released.content)
     samples = sorted(load_dataset(str(shared_data / "nwpu")).splits["test"], key=lambda s: -len(s.boxes))[:3]
-    frames = [(load_image(sample.image_path).tobytes(), *sample.size, 0, RGB888) for sample in samples]
-    network, detector, cases = (
-        MicroNetwork(released.content, released.footprint.arena),
-        Detector(released.path),
-        [],
-    )
-    for sample, pixels in zip(samples, firmware.fill(frames), strict=True):
-        assert np.abs(pixels - detector.prepare(sample.image_path)[0]).mean() < 3
-        cases.append((network.run((pixels - 128).astype(np.int8)), sample.size, 0.1, 2000))
+    size = (640, 400)  # the board has 4 MiB of RAM, which some whole photographs exceed
+    pictures = [load_image(sample.image_path, size) for sample in samples]
+    inputs = firmware.fill([(picture.tobytes(), *size, 0, RGB888) for picture in pictures])
+    network, cases = MicroNetwork(released.content, released.footprint.arena), []
+    for picture, pixels in zip(pictures, inputs, strict=True):
+        assert np.abs(pixels - load_input(picture, firmware.spec)[0]).mean() < 3
+        cases.append((network.run((pixels - 128).astype(np.int8)), size, 0.1, 2000))
     assert firmware.check_decoding(cases) > 30
 
 

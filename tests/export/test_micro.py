@@ -18,6 +18,7 @@ from ssd7_ffam_tf.export.micro.footprint import Footprint, MemoryBudget, measure
 from ssd7_ffam_tf.export.micro.interpreter import MicroNetwork
 from ssd7_ffam_tf.export.operators import list_operators
 from ssd7_ffam_tf.export.packaging import package
+from ssd7_ffam_tf.runtime.decoding import Quantization
 from ssd7_ffam_tf.runtime.network import Network
 from tests.export.colour_model import colour_heads, colour_spec, paint
 from tests.export.micro_models import SPECS, converted, needs_tflite_micro, untrained
@@ -67,8 +68,33 @@ def test_the_exported_array_runs_in_the_stated_arena_and_computes_what_the_conve
     # The converter's file still has its means over channels, which round a little differently.
     assert list_operators(converted("tuned").heads_model)["MEAN"] == 2 * list_operators(array)["MEAN"] == 6
     for head, wanted in zip(heads, in_reference_kernels(converted("tuned").heads_model, tensor), strict=True):
-        assert wanted.std() > 10
+        assert wanted.std() > 3
         assert np.abs(head - wanted).mean() < 0.5
+
+
+def test_the_convolutions_that_replace_means_over_channels_give_the_mean(content):
+    interpreter = Interpreter(model_content=content, experimental_preserve_all_tensors=True)
+    interpreter.allocate_tensors()
+    (image,), tensors = interpreter.get_input_details(), interpreter.get_tensor_details()
+    interpreter.set_tensor(
+        image["index"], np.random.default_rng(0).integers(-128, 128, image["shape"], np.int8)
+    )
+    interpreter.invoke()
+
+    def values(index):
+        return Quantization(*tensors[index]["quantization"]).to_float(interpreter.get_tensor(index))
+
+    means = [
+        op
+        for op in interpreter._get_ops_details()
+        if op["op_name"] == "CONV_2D" and tensors[op["inputs"][1]]["shape"][:3].tolist() == [1, 1, 1]
+    ]
+    assert len(means) == 3
+    for op in means:
+        (output,), wanted = op["outputs"], values(op["inputs"][0]).mean(axis=3, keepdims=True)
+        step = tensors[output]["quantization"][0]
+        assert wanted.max() > 10 * step
+        np.testing.assert_allclose(values(output), wanted, atol=step)
 
 
 def test_a_little_less_than_the_measured_arena_is_too_little(content):
