@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/python -m ssd7_ffam_tf.demo
 
 test: .venv/installed
-	$(BIN)/python -m pytest -m "not full"
+	$(BIN)/python -m pytest -m "not full" $(PYTEST_FLAGS)
 
 # Needs the system packages that .ci/run installs.
 test-all: .venv/installed

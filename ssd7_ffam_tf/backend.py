@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.runtime.parallel import core_count
 
 __all__ = ["keras", "muted", "tf", "tfmot"]
 
@@ -40,6 +41,9 @@ try:
         import tensorflow_model_optimization as tfmot
         import tf_keras as keras
 
+        # Small convolutions gain little from being split; running several at once is half as fast again.
+        with contextlib.suppress(RuntimeError):  # a notebook may have started TensorFlow already
+            tf.config.threading.set_intra_op_parallelism_threads(max(1, core_count() // 2))
         tf.config.list_physical_devices()  # the first look for a GPU is noisy too
 except ModuleNotFoundError as error:
     raise InputError(

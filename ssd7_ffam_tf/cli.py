@@ -96,9 +96,8 @@ def number(kind: type[int] | type[float], low: float, high: float = 1e9) -> Call
 def run(main: Callable[[], int | None]) -> NoReturn:
     """Run a command and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a class's name may not fit the terminal's encoding
+        # A class's name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = main() or 0
         sys.stdout.flush()

@@ -28,7 +28,7 @@ def test_a_pickle_is_refused_unread(tmp_path):
 
 
 def test_other_files_are_named():
-    with pytest.raises(InputError, match="my.npz: damaged"):
+    with pytest.raises(InputError, match=r"my\.npz: damaged"):
         archive.unpack("weights", archive.pack("weights", {}, GROUPS)[:-30], "my.npz")
     with pytest.raises(InputError, match="got a checkpoint file"):
         archive.unpack("weights", archive.pack("checkpoint", {}, GROUPS), "file")

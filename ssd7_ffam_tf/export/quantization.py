@@ -90,12 +90,12 @@ def _sources(layer: keras.layers.Layer) -> list[str]:
     ]
 
 
-class _Stateless(_quantize.quantizers.Quantizer):
+class _Stateless(tfmot.quantization.keras.quantizers.Quantizer):
     def build(self, tensor_shape: tf.TensorShape, name: str, layer: keras.layers.Layer) -> dict:
         return {}
 
     def get_config(self) -> dict[str, Any]:
-        return vars(self)
+        return dict(vars(self))
 
 
 class _FixedRange(_Stateless):
@@ -122,7 +122,7 @@ class _Kernel(_Stateless):
         return inputs + tf.stop_gradient(rounded - inputs) if training else rounded
 
 
-class _Int8Config(_quantize.QuantizeConfig):
+class _Int8Config(tfmot.quantization.keras.QuantizeConfig):
     """Rounds a layer's kernel, if it has one, and its output, if that is stored."""
 
     def __init__(self, output_range: Range | None) -> None:
@@ -148,4 +148,4 @@ class _Int8Config(_quantize.QuantizeConfig):
         return [_FixedRange(self.output_range)] if self.output_range else []
 
     def get_config(self) -> dict[str, Any]:
-        return vars(self)
+        return dict(vars(self))

@@ -24,8 +24,8 @@ class Blocks:
         features: tf.Tensor,
         name: str,
         filters: int,
-        kernel: int = 3,
-        stride: int = 1,
+        kernel: int | tuple[int, int] = 3,
+        stride: int | tuple[int, int] = 1,
         activation: str | None = "relu",
         bias: bool = False,
     ) -> tf.Tensor:

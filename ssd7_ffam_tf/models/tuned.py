@@ -3,37 +3,60 @@
 from dataclasses import replace
 from functools import partial
 
-from ssd7_ffam_tf.backend import tf
+from ssd7_ffam_tf.backend import keras, tf
 from ssd7_ffam_tf.models import attention, fusion
 from ssd7_ffam_tf.models.architecture import Architecture
 from ssd7_ffam_tf.models.blocks import Blocks, Maps
 
+Layout = tuple[tuple[int, int], ...]  # each convolution's kernel and stride
 
-def _trunk(blocks: Blocks, picture: tf.Tensor, filters: tuple[int, ...]) -> Maps:
-    """A stride-4 stem, then two convolutions at each of strides 8, 16 and 32."""
-    maps = []
-    features = blocks.convolution(picture, "conv1", filters[0], kernel=4, stride=4)
-    for number in (2, 4, 6):
-        features = blocks.convolution(features, f"conv{number}", filters[number - 1], kernel=2, stride=2)
-        features = blocks.convolution(features, f"conv{number + 1}", filters[number])
-        maps.append(features)
-    return maps
+# Three steps down to stride 8 keep more of small objects; one stride-4 step takes less time and memory.
+_FINE_STEM: Layout = ((4, 2), (2, 2), (2, 2), (3, 1), (4, 2), (2, 2), (3, 1))
+_COARSE_STEM: Layout = ((4, 4), (2, 2), (3, 1), (2, 2), (3, 1), (2, 2), (3, 1))
+_STRIDES = (8, 16, 32)
 
 
-def _tuned(*filters: int) -> Architecture:
+def _stem(
+    blocks: Blocks, picture: tf.Tensor, filters: int, kernel: int, stride: int, packed: bool
+) -> tf.Tensor:
+    """If `packed`, each stride's pixels are read as one with more channels, which XNNPACK runs twice as fast.
+
+    TFLite Micro would copy the picture to do so.
+    """
+    if not packed:
+        return blocks.convolution(picture, "conv1", filters, kernel, stride)
+    _, height, width, colours = picture.shape
+    runs = keras.layers.Reshape((height, width // stride, colours * stride), name="runs")(picture)
+    return blocks.convolution(runs, "conv1", filters, (kernel, kernel // stride), (stride, 1))
+
+
+def _trunk(
+    blocks: Blocks, picture: tf.Tensor, layout: Layout, filters: tuple[int, ...], packed: bool
+) -> Maps:
+    last_at_stride = {}
+    features, total_stride = _stem(blocks, picture, filters[0], *layout[0], packed), layout[0][1]
+    for number, ((kernel, stride), channels) in enumerate(zip(layout[1:], filters[1:], strict=True), 2):
+        features = blocks.convolution(features, f"conv{number}", channels, kernel, stride)
+        total_stride *= stride
+        last_at_stride[total_stride] = features
+    return [last_at_stride[stride] for stride in _STRIDES]
+
+
+def _tuned(layout: Layout, *filters: int, packed: bool = True) -> Architecture:
     return Architecture(
-        partial(_trunk, filters=filters),
+        partial(_trunk, layout=layout, filters=filters, packed=packed),
         partial(fusion.transposed, lateral=False, activation="relu"),
         partial(attention.channel_and_spatial, kernel=3, channel_statistics=("mean",)),
-        strides=(8, 16, 32),
+        strides=_STRIDES,
     )
 
 
-_DEFAULT = _tuned(32, 48, 48, 64, 64, 96, 96)
+_DEFAULT = _tuned(_FINE_STEM, 16, 32, 48, 48, 64, 96, 96)
 TUNED = {
     "ssd7_ffam_tuned": _DEFAULT,
-    "ssd7_ffam_fast": _tuned(16, 32, 32, 48, 48, 80, 80),
-    "ssd7_ffam_micro": _tuned(16, 24, 24, 48, 48, 64, 64),
+    "ssd7_ffam_fast": _tuned(_COARSE_STEM, 16, 48, 32, 64, 64, 80, 64),
+    "ssd7_ffam_micro": _tuned(_COARSE_STEM, 12, 48, 32, 64, 64, 80, 80, packed=False),
+    "ssd7_ffam_nano": _tuned(_COARSE_STEM, 8, 24, 16, 32, 32, 48, 48, packed=False),
     "ssd7_ff_tuned": replace(_DEFAULT, attention=None),
     "ssd7_am_tuned": replace(_DEFAULT, fusion=None),
 }

@@ -11,6 +11,7 @@ from ssd7_ffam_tf.errors import InputError
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 _NMS_OPERATOR = b"TFLite_Detection_PostProcess"
 # Places in a SubGraph's table of fields.
+_INPUTS_FIELD = 6
 _OUTPUTS_FIELD = 8
 _OPERATORS_FIELD = 10
 
@@ -52,9 +53,32 @@ def cut_at_heads(model: bytes) -> bytes:
         operator = graph.Operators(position)
         heads = [operator.Inputs(0) if head == operator.Outputs(0) else head for head in heads]
 
-    def length_of(field: int) -> int:
-        return graph._tab.Vector(graph._tab.Offset(field)) - 4
-
-    struct.pack_into("<I", content, length_of(_OPERATORS_FIELD), position)
-    struct.pack_into("<Iii", content, length_of(_OUTPUTS_FIELD), len(heads), *heads)
+    struct.pack_into("<I", content, _length_of(graph, _OPERATORS_FIELD), position)
+    struct.pack_into("<Iii", content, _length_of(graph, _OUTPUTS_FIELD), len(heads), *heads)
     return bytes(content)
+
+
+def with_signed_input(model: bytes) -> bytes:
+    """The model without a first operator that only subtracts 128: on x86 it takes a quarter of the time."""
+    content = bytearray(model)
+    root = schema.Model.GetRootAs(content)
+    graph = root.Subgraphs(0)
+    first = graph.Operators(0)
+    if root.OperatorCodes(first.OpcodeIndex()).BuiltinCode() != schema.BuiltinOperator.QUANTIZE:
+        return model
+    before, after = (graph.Tensors(index).Quantization() for index in (first.Inputs(0), first.Outputs(0)))
+    if (before.Scale(0), before.ZeroPoint(0) - 128) != (after.Scale(0), after.ZeroPoint(0)):
+        return model
+
+    struct.pack_into("<Ii", content, _length_of(graph, _INPUTS_FIELD), 1, first.Outputs(0))
+    # The vector of operators now starts one entry later, with its length where that entry was.
+    operators = _length_of(graph, _OPERATORS_FIELD)
+    struct.pack_into("<I", content, operators + 4, graph.OperatorsLength() - 1)
+    field = graph._tab.Pos + graph._tab.Offset(_OPERATORS_FIELD)
+    struct.pack_into("<I", content, field, operators + 4 - field)
+    return bytes(content)
+
+
+def _length_of(graph: schema.SubGraph, field: int) -> int:
+    """Where one of the graph's vectors has its length; its entries follow."""
+    return graph._tab.Vector(graph._tab.Offset(field)) - 4

@@ -11,6 +11,7 @@ from ai_edge_litert.interpreter import Delegate, Interpreter
 
 from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.runtime.decoding import Quantization
+from ssd7_ffam_tf.runtime.model_file import with_signed_input
 
 _STDERR_LOCK = threading.Lock()
 
@@ -19,7 +20,7 @@ class Network:
     """An interpreter serves one call at a time, so each concurrent call gets its own, kept for reuse."""
 
     def __init__(self, heads_model: bytes, threads: int, delegate: str | None = None) -> None:
-        self._model = heads_model
+        self._model = heads_model if delegate else with_signed_input(heads_model)
         self._threads = threads
         self._delegates = [_load_delegate(delegate)] if delegate else []
         # A delegate stands for one device: calls take turns on it.

@@ -38,7 +38,7 @@ class Checkpoint:
     @classmethod
     def from_bytes(cls, content: bytes, source: object) -> "Checkpoint":
         header, states = archive.unpack("checkpoint", content, source)
-        parts = {
+        parts: dict[str, Any] = {
             "flags": with_tuples(header["flags"]),
             "plan": Plan.from_dict(header["plan"]),
             "budget": Budget(**header["budget"]),

@@ -42,8 +42,8 @@ class Crops:
                 pixels[top:bottom, left:right] = tile.pixels
                 boxes.append(tile.boxes + np.array([left, top, left, top], np.float32))
                 class_ids.append(tile.class_ids)
-        pixels = cv2.transform(pixels, self._colour_change(rng))
-        return Picture(pixels, np.concatenate(boxes), np.concatenate(class_ids))
+        recoloured = cv2.transform(pixels, self._colour_change(rng))
+        return Picture(recoloured, np.concatenate(boxes), np.concatenate(class_ids))
 
     def _tile(self, held: Held, width: int, height: int, rng: random.Random) -> Picture:
         source = held.picture

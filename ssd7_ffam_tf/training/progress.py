@@ -24,7 +24,7 @@ class Progress:
             bar_format="{percentage:3.0f}%|{bar}| {desc}", disable=None if shown else True, dynamic_ncols=True
         )
         self._logs = logs
-        self._writer = None
+        self._writer: tf.summary.SummaryWriter | None = None
         self._score = ""
         self._last_line = -float("inf")
 

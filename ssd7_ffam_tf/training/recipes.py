@@ -36,6 +36,7 @@ class Recipe:
     schedule: Schedule
     learning_rate: float
     batch_size: int
+    low_precision: bool  # may compute in bfloat16
     averaged_share: float  # the weight average spans this share of the steps so far
 
 
@@ -47,11 +48,12 @@ RECIPES = {
         resize="letterbox",
         augmentation=Crops,
         on_crops=True,
-        picture_detail=1.5,
+        picture_detail=1.1,
         optimizer=Muon,
         schedule=flat_then_linear,
         learning_rate=8e-3,
-        batch_size=8,
+        batch_size=16,
+        low_precision=True,
         averaged_share=0.03,
     ),
     "paper": Recipe(
@@ -66,6 +68,7 @@ RECIPES = {
         schedule=two_drops,
         learning_rate=1e-3,
         batch_size=32,
+        low_precision=False,
         averaged_share=0.0,
     ),
 }

@@ -28,6 +28,7 @@ from ssd7_ffam_tf.training.optimizers import Adam
 from ssd7_ffam_tf.training.pictures import PicturePool
 from ssd7_ffam_tf.training.pipeline import Batches
 from ssd7_ffam_tf.training.plan import make_plan
+from ssd7_ffam_tf.training.precision import quickest_precision
 from ssd7_ffam_tf.training.progress import say
 from ssd7_ffam_tf.training.recipes import RECIPES, flat_then_linear
 from ssd7_ffam_tf.training.results import POST_TRAINING, Candidate, Splits, write_results
@@ -164,7 +165,9 @@ class _Run:
     def _train_float(self) -> None:
         recipe, budget = self._recipe, self._checkpoint.budget
         before = self._clock()
-        with self._cluster.strategy.scope():
+        # Workers may have different processors, and must all build the same graph.
+        low_precision = recipe.low_precision and self._cluster.replicas == 1
+        with self._cluster.strategy.scope(), quickest_precision(low_precision):
             model, spec = build_for(self._plan.spec, self._plan.crop_size)
         building = self._clock() - before
         optimizer = start(model, spec, self._settings, self._batches, FLOAT in self._checkpoint.states)

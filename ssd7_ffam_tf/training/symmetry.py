@@ -20,7 +20,7 @@ def tie(variables: Mapping[str, tf.Variable]) -> None:
     for name, orbits in _orbits(variables).items():
         variable = variables[name]
         if variable.trainable:
-            variable.assign(variable.numpy().ravel()[orbits].reshape(variable.shape))
+            variable.assign(variable.numpy().reshape(len(orbits), -1)[orbits].reshape(variable.shape))
 
 
 class Tied:
@@ -34,20 +34,28 @@ class Tied:
     def updates(self, weights: Tensors, gradients: Tensors, rate: tf.Tensor) -> dict[str, tf.Tensor]:
         tied = dict(gradients)
         for name, orbits in self._orbits.items():
-            sums = tf.math.unsorted_segment_sum(tf.reshape(tied[name], [-1]), orbits, len(orbits) // TURNS)
+            rows = tf.reshape(tied[name], (len(orbits), -1))
+            sums = tf.math.unsorted_segment_sum(rows, orbits, len(orbits) // TURNS)
             tied[name] = tf.reshape(tf.gather(sums / TURNS, orbits), tied[name].shape)
         return self._optimizer.updates(weights, tied, rate)
 
 
 def _orbits(weights: Tensors) -> dict[str, np.ndarray]:
-    """For each value of each tied weight, the number of the set of four that it stays equal to."""
+    """For each row of each tied weight, the number of the set of four that it stays equal to.
+
+    A row is a run of values that turn together: moving rows is many times quicker than moving values.
+    """
     orbits = {}
     for name, weight in weights.items():
         if name.startswith(("conv", "fusion")) or (name.startswith("scores") and name.endswith("kernel")):
-            places = [np.arange(np.prod(weight.shape)).reshape(weight.shape)]
+            side = weight.shape[0]
+            shape = (side, side, 3, -1) if name == STEM else weight.shape  # a packed stem, as a square
+            places = [np.arange(np.prod(weight.shape)).reshape(shape)]
             for _ in range(TURNS - 1):
                 places.append(_turned(name, places[-1]))
-            orbits[name] = np.unique(np.min(places, axis=0).ravel(), return_inverse=True)[1].astype(np.int32)
+            row = weight.shape[-1] // (1 if name.startswith("scores") else TURNS)
+            firsts = np.min(places, axis=0).ravel()[::row]
+            orbits[name] = np.unique(firsts, return_inverse=True)[1].astype(np.int32)
     return orbits
 
 

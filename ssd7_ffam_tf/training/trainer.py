@@ -97,7 +97,8 @@ class Trainer:
 
     def _summed_gradients(self, batch: Batch) -> list[tf.Tensor]:
         with tf.GradientTape() as tape:
-            total, divisor = self._loss(batch, *self._model(normalise(batch.pixels), training=True))
+            heads = self._model(normalise(batch.pixels), training=True)
+            total, divisor = self._loss(batch, *(tf.cast(head, tf.float32) for head in heads))
         gradients = tape.gradient(total, list(self._trained.values()))
         return tf.distribute.get_replica_context().all_reduce("SUM", [total, divisor, *gradients])
 

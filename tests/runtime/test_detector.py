@@ -14,6 +14,7 @@ from ssd7_ffam_tf import Detector
 from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.runtime import model_file
 from ssd7_ffam_tf.runtime.metadata import attach_spec
+from ssd7_ffam_tf.runtime.network import Network
 from tests.export.colour_model import colour_heads, colour_spec, paint
 from tests.runtime.fakes import RED_BOX, RED_CELL, write_model
 
@@ -32,6 +33,20 @@ def test_every_form_finds_the_cell(tmp_path, target, activation):
     assert found.scores == pytest.approx([0.9526], abs=1e-3)
     operators = schema.Model.GetRootAs(detector.heads_model).Subgraphs(0).OperatorsLength()
     assert operators == (4 if target == "micro" else 5)
+
+
+def test_skipping_the_input_conversion_changes_no_value():
+    heads_model = Detector("nwpu").heads_model
+    whole = Interpreter(model_content=heads_model)
+    whole.allocate_tensors()
+    (picture,) = whole.get_input_details()
+    pixels = np.random.default_rng(0).integers(0, 256, picture["shape"], np.uint8)
+    whole.set_tensor(picture["index"], pixels)
+    whole.invoke()
+    (shorter,) = Interpreter(model_content=model_file.with_signed_input(heads_model)).get_input_details()
+    assert (picture["dtype"], shorter["dtype"]) == (np.uint8, np.int8)
+    for head, output in zip(Network(heads_model, 1).run(pixels[0]), whole.get_output_details(), strict=True):
+        assert np.array_equal(head, whole.get_tensor(output["index"])[0])
 
 
 def test_boxes_agree_with_the_files_own_nms(tmp_path):

@@ -1,4 +1,4 @@
-"""Take three steps with batch norm folded away, on `one` device, two `devices`, or the `workers` of TF_CONFIG."""
+"""Three steps without batch norm, on `one` device, two `devices`, or the `workers` of TF_CONFIG."""
 
 import sys
 
