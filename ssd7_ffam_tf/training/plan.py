@@ -37,7 +37,8 @@ class Plan:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Plan":
-        return cls(**with_tuples(fields) | {"spec": ModelSpec.from_json(fields["spec"])})
+        values: dict[str, Any] = with_tuples(fields) | {"spec": ModelSpec.from_json(fields["spec"])}
+        return cls(**values)
 
     def describe(self) -> dict[str, object]:
         def size(pair: Sequence[float]) -> str:

@@ -62,7 +62,9 @@ int main(void) {
     const int32_t kind = number();
     if (kind == FILL) fill();
     if (kind == DECODE) decode();
-    for (int id = 0; kind == LABELS && id < SSD7_CLASS_COUNT; ++id) give(ssd7_labels[id], strlen(ssd7_labels[id]));
+    for (int id = 0; kind == LABELS && id < SSD7_CLASS_COUNT; ++id) {
+      give(ssd7_labels[id], strlen(ssd7_labels[id]));
+    }
   }
   return fclose(jobs) || fclose(results);
 }

@@ -65,10 +65,10 @@ def test_the_exported_array_runs_in_the_stated_arena_and_computes_what_the_conve
 
     tensor = np.random.default_rng(0).integers(-128, 128, (64, 96, 3), np.int8)
     heads = MicroNetwork(array, stated["ARENA_BYTES"]).run(tensor)
+    assert heads[1].std() > 10
     # The converter's file still has its means over channels, which round a little differently.
     assert list_operators(converted("tuned").heads_model)["MEAN"] == 2 * list_operators(array)["MEAN"] == 6
     for head, wanted in zip(heads, in_reference_kernels(converted("tuned").heads_model, tensor), strict=True):
-        assert wanted.std() > 3
         assert np.abs(head - wanted).mean() < 0.5
 
 

@@ -1,5 +1,5 @@
 // Finds objects in one frame, and prints them. It reads the frame from a file, which works on a host, and
-// under an emulator or a debugger with semihosting. In firmware, keep `detect` and give it the camera's frames.
+// under an emulator or a debugger with semihosting. In firmware, keep `detect` and feed it from the camera.
 #include <cstdio>
 
 #include "ssd7_ffam.h"
@@ -51,7 +51,8 @@ int main() {
   tflite::InitializeTarget();
   static Ssd7Resolver resolver;
   if (ssd7_add_operators(resolver) != kTfLiteOk) return fail("cannot add the operators");
-  static tflite::MicroInterpreter interpreter(tflite::GetModel(ssd7_model_data), resolver, arena, sizeof arena);
+  static tflite::MicroInterpreter interpreter(tflite::GetModel(ssd7_model_data), resolver, arena,
+                                              sizeof arena);
   if (interpreter.AllocateTensors() != kTfLiteOk) return fail("cannot allocate the tensors");
   printf("arena: %u of %u bytes\n", unsigned(interpreter.arena_used_bytes()), unsigned(sizeof arena));
 

@@ -159,7 +159,8 @@ static ssd7_detection decode_box(const int8_t *offsets, int32_t anchor, int32_t 
   const float x = anchor_x + offset_at(own, 1) / SSD7_CENTRE_SCALE * size[0];
   const float half_height = half_side(size[1], offset_at(own, 2));
   const float half_width = half_side(size[0], offset_at(own, 3));
-  const ssd7_detection box = {x - half_width, y - half_height, x + half_width, y + half_height, score, class_id};
+  const ssd7_detection box = {
+      x - half_width, y - half_height, x + half_width, y + half_height, score, class_id};
   return box;
 }
 
@@ -179,8 +180,8 @@ static bool is_suppressed(const ssd7_detection *box, const ssd7_detection *kept,
 
 /* Greedy suppression with no list of candidates to overflow: each pass over the logits takes those of one
  * rank, and finds the next rank down. */
-static size_t select_boxes(const int8_t *logits, const int8_t *offsets, threshold lowest, ssd7_detection *kept,
-                           size_t capacity) {
+static size_t select_boxes(const int8_t *logits, const int8_t *offsets, threshold lowest,
+                           ssd7_detection *kept, size_t capacity) {
   size_t count = 0;
   for (int32_t current = INT32_MAX, next; current != NO_RANK && count < capacity; current = next) {
     next = NO_RANK;
