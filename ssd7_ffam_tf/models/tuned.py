@@ -13,6 +13,7 @@ Layout = tuple[tuple[int, int], ...]  # each convolution's kernel and stride
 # Three steps down to stride 8 keep more of small objects; one stride-4 step takes less time and memory.
 _FINE_STEM: Layout = ((4, 2), (2, 2), (2, 2), (3, 1), (4, 2), (2, 2), (3, 1))
 _COARSE_STEM: Layout = ((4, 4), (2, 2), (3, 1), (2, 2), (3, 1), (2, 2), (3, 1))
+_DEEP: Layout = (*_COARSE_STEM[:5], (3, 1), (2, 2), (3, 1), (3, 1), (3, 1))
 _STRIDES = (8, 16, 32)
 
 
@@ -57,6 +58,8 @@ TUNED = {
     "ssd7_ffam_fast": _tuned(_COARSE_STEM, 16, 48, 32, 64, 64, 80, 64),
     "ssd7_ffam_micro": _tuned(_COARSE_STEM, 12, 48, 32, 64, 64, 80, 80, packed=False),
     "ssd7_ffam_nano": _tuned(_COARSE_STEM, 8, 24, 16, 32, 32, 48, 48, packed=False),
+    # Everyday photos need more layers, and a view of the whole picture.
+    "ssd10_ffam": _tuned(_DEEP, 32, 48, 48, 96, 96, 96, 128, 128, 128, 128),
     "ssd7_ff_tuned": replace(_DEFAULT, attention=None),
     "ssd7_am_tuned": replace(_DEFAULT, fusion=None),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from ssd7_ffam_tf.training.crops import Crops
@@ -11,6 +12,7 @@ from ssd7_ffam_tf.training.pipeline import Augmentation
 from ssd7_ffam_tf.training.ssd_augmentation import SsdAugmentation
 
 Schedule = Callable[[int, int], float]  # step and steps to a share of the learning rate
+Augmenter = Callable[[tuple[int, int], bool, bool], Augmentation]  # from size, any orientation and mirror
 WARM_UP_STEPS = 50
 
 
@@ -29,7 +31,8 @@ class Recipe:
     score_activation: Literal["sigmoid", "softmax"]
     nms_iou: float
     resize: Literal["letterbox", "stretch"]
-    augmentation: Callable[[tuple[int, int], bool, bool], Augmentation]  # size, any orientation, mirror
+    augmentation: Augmenter
+    last_augmentation: Augmenter  # for quantization-aware training
     on_crops: bool  # small crops with rare classes favoured, or whole pictures drawn evenly
     picture_detail: float  # pictures are held this much larger than the model sees them, for zooming in
     optimizer: Callable[[Tensors], Optimizer]
@@ -47,6 +50,7 @@ RECIPES = {
         nms_iou=0.5,
         resize="letterbox",
         augmentation=Crops,
+        last_augmentation=partial(Crops, mosaic=0, zoom=1.15, stretch=1.2, colour=0.1),
         on_crops=True,
         picture_detail=1.1,
         optimizer=Muon,
@@ -62,6 +66,7 @@ RECIPES = {
         nms_iou=0.45,
         resize="stretch",
         augmentation=SsdAugmentation,
+        last_augmentation=SsdAugmentation,
         on_crops=False,
         picture_detail=3.0,
         optimizer=Sgd,

@@ -39,7 +39,7 @@ from ssd7_ffam_tf.training.trainer import Trainer, averaged_weights
 
 WATCHED_PICTURES, SCORED_PICTURES = 80, 400  # of val: during training, and at its end
 CALIBRATION_BATCHES = 8
-QAT_LEARNING_RATE = 1e-4
+QAT_LEARNING_RATE = 4e-5
 
 
 def train(settings: Settings, started: float | None = None) -> dict[str, Any] | None:
@@ -126,7 +126,8 @@ class _Run:
             samples, lambda s: fit_scale(s.size, plan.spec.input_size), recipe.picture_detail, recipe.on_crops
         )
         pool.preload(sum(phase.step for phase in loop.checkpoint.phases.values()))
-        augmentation = recipe.augmentation(plan.crop_size, settings.overhead, settings.mirror)
+        self._orientations = (settings.overhead, settings.mirror)
+        augmentation = recipe.augmentation(plan.crop_size, *self._orientations)
         self._batches = Batches(pool, augmentation, plan.crop_size, plan.batch_size, settings.seed)
         keras.utils.set_random_seed(settings.seed)
         self._score_float = FloatScorer(plan.spec)
@@ -210,7 +211,9 @@ class _Run:
             folded, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
             set_weights(folded, fold_batch_norm(averaged_weights(checkpoint.states[FLOAT])))
             model = quantized(folded, checkpoint.ranges)
-        trainer = Trainer(self._cluster, model, spec.levels, self._recipe.loss, Adam, self._batches, 0)
+        crops = self._recipe.last_augmentation(self._plan.crop_size, *self._orientations)
+        batches = dataclasses.replace(self._batches, augmentation=crops)
+        trainer = Trainer(self._cluster, model, spec.levels, self._recipe.loss, Adam, batches, 0)
         self._loop.run(
             QAT,
             trainer,
