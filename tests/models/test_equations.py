@@ -1,6 +1,7 @@
 """The papers' equations, written again in NumPy."""
 
 import itertools
+from functools import partial
 
 import cv2
 import numpy as np
@@ -122,10 +123,12 @@ def test_fpssd7s_fusion():
 def test_the_second_papers_fusion_folded_or_not():
     maps = noise((9, 7, 6), (5, 4, 5), (3, 2, 4))
     got, weights = run(lambda maps: fusion.concatenated(Blocks(), maps), maps)
-    wanted = list(maps)
-    for level in (0, 1):
+
+    def joined(level):
         deeper = normalise(bilinear(maps[level + 1], maps[level]), weights, f"fusion{level}_scale")
-        wanted[level] = np.dstack([maps[level], np.maximum(deeper, 0)])
+        return np.dstack([maps[level], np.maximum(deeper, 0)])
+
+    wanted = [joined(0), joined(1), maps[2]]
     assert_maps_equal(got, wanted)
     folded, _ = run(lambda maps: fusion.concatenated(Blocks(True), maps), maps, fold_batch_norm(weights))
     assert_maps_equal(folded, wanted)
@@ -190,7 +193,8 @@ def test_matching_and_loss_follow_equations_7_to_12(seed):
     assert len(wanted) > len(batch.boxes)  # the second rule is at work too
     matches = match_priors(levels, batch)
     assert dict(zip(matches.rows.numpy(), matches.box_ids.numpy(), strict=True)) == wanted
-    total, positives = multibox_loss(levels, batch, tf.constant(logits), tf.constant(offsets))
+    traced = tf.function(partial(multibox_loss, levels), autograph=False)  # as the trainer runs it
+    total, positives = traced(batch, logits, offsets)
     wanted_total = sum(
         summed_loss(priors, *parts) for parts in zip(boxes, classes, logits, offsets, strict=True)
     )
