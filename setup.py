@@ -13,7 +13,7 @@ setup(
     # The flag files lie beside the package in a checkout, and inside it once installed.
     packages=[*find_packages(include=["ssd7_ffam_tf*"]), "ssd7_ffam_tf.configs"],
     package_dir={"ssd7_ffam_tf.configs": "configs"},
-    package_data={"": ["*.flags", "*.html", "*.jinja", "pretrained/*"]},
+    package_data={"": ["*.flags", "*.c", "*.h", "*.jinja", "pretrained/*"]},
     install_requires=[
         "ai-edge-litert>=2.1.6,<3",
         "defusedxml>=0.7,<1",
@@ -29,13 +29,16 @@ setup(
     extras_require={
         "train": [
             "filelock>=3.15,<5",
+            "huggingface_hub>=1,<3",
             "importlib_resources>=6,<8",  # tensorflow-datasets uses it, and does not ask for it
             "jinja2>=3.1,<4",
+            "safetensors>=0.8,<1",
             "tensorboard>=2.20,<3",
             "tensorflow>=2.21,<2.22",
             "tensorflow-datasets>=4.9.10,<5",
             "tensorflow-model-optimization>=0.8.1,<0.9",
             "tf-keras>=2.21,<2.22",
+            'tflite-micro>=0.dev20261023182759,<1; sys_platform == "linux" and platform_machine == "x86_64"',
         ],
         "dev": [
             "hypothesis>=6,<7",

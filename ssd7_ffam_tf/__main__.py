@@ -6,7 +6,7 @@ import sys
 from ssd7_ffam_tf import cli
 from ssd7_ffam_tf.errors import InputError
 
-COMMANDS = ("train", "convert", "evaluate", "detect", "benchmark", "check_data", "demo")
+COMMANDS = ("train", "convert", "evaluate", "detect", "benchmark", "check_data", "ablation", "demo")
 USAGE = f"usage: ssd7-ffam {{{','.join(COMMANDS)}}} [flags]; each command has --help"
 
 

@@ -48,6 +48,11 @@ def _parser() -> cli.Parser:
         metavar="RUN",
         help="fine-tune from a run's folder or a released model; classes may differ",
     )
+    add(
+        "--trunk_weights",
+        metavar="SOURCE",
+        help="for VGG-16 and ResNet-50: a .safetensors file, a model-hub name, or random (default: timm's)",
+    )
     add("--input_size", type=cli.size, metavar="WxH", help="default: from the sizes of the boxes")
 
     add = parser.add_argument_group(

@@ -39,8 +39,9 @@ def test_the_plain_install_detects_and_asks_for_the_extra_to_train(repository, s
         (package,) = tmp_path.glob("*.whl")
     run(pip, "install", package, cwd=tmp_path)
     assert "tensorflow" not in run(pip, "list", cwd=tmp_path).stdout
-    assert list(tmp_path.glob("venv/**/ssd7_ffam_tf/training/report.html.jinja"))
-    assert list(tmp_path.glob("venv/**/ssd7_ffam_tf/pretrained/nwpu.npz"))
+    (installed,) = tmp_path.glob("venv/lib/*/site-packages/ssd7_ffam_tf")
+    wanted = [p.relative_to(repository / "ssd7_ffam_tf") for p in (repository / "ssd7_ffam_tf").rglob("*.*")]
+    assert [path for path in wanted if not (installed / path).exists()] == []
 
     picture = min((scenes / "images").iterdir())
     assert picture.name in run(command, "detect", "--model=nwpu", picture, "--json", cwd=tmp_path).stdout

@@ -6,7 +6,17 @@ import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "ssd7_ffam_tf"
-COMMANDS = ("__main__", "train", "convert", "evaluate", "detect", "benchmark", "check_data", "demo")
+COMMANDS = (
+    "__main__",
+    "train",
+    "convert",
+    "evaluate",
+    "detect",
+    "benchmark",
+    "check_data",
+    "ablation",
+    "demo",
+)
 RANKS = dict.fromkeys(COMMANDS, 4) | {
     "training": 3,
     "export": 2,

@@ -50,7 +50,10 @@ def convert(
     graph = forward.get_concrete_function(tf.TensorSpec((1, *model.input_shape[1:])))
 
     inputs = [load_input(picture, spec)[0] for picture in pictures]
-    expected = [(pixels, *(head.numpy()[0] for head in graph(normalise(pixels[None])))) for pixels in inputs]
+    expected = []
+    for pixels in inputs:
+        logits, offsets = graph(normalise(pixels[None]))
+        expected.append((pixels, logits.numpy()[0], offsets.numpy()[0]))
 
     # With no object to track, the converter skips a SavedModel, which is slow and reorders the outputs.
     converter = tf.lite.TFLiteConverter.from_concrete_functions([graph])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ssd7_ffam_tf.backend import keras, tf, tfmot
-from ssd7_ffam_tf.models.blocks import normalise
+from ssd7_ffam_tf.models.blocks import Pool, normalise
 
 Range = tuple[float, float]
 Ranges = Mapping[str, Range]  # by layer name
@@ -21,14 +21,20 @@ _PICTURE_RANGE = (-1.0, 127 / 128)
 _SIGMOID_RANGE = (0.0, 255 / 256)
 # Sigmoid scores under 0.001 are all background; the steps that they would take go to the rest.
 _LOWEST_LOGIT = -7.0
-# These only move values about, so their inputs and output share one range.
-_MOVERS = (keras.layers.Reshape, keras.layers.Concatenate, keras.layers.MaxPool2D, keras.layers.ZeroPadding2D)
+# These only move or blend values, so their inputs and output share one range.
+_MOVERS = (
+    keras.layers.Reshape,
+    keras.layers.Concatenate,
+    keras.layers.MaxPool2D,
+    keras.layers.ZeroPadding2D,
+    keras.layers.Resizing,
+)
 _quantize = tfmot.quantization.keras
 
 
 def calibrate(model: keras.Model, batches: Iterable[np.ndarray], score_activation: str) -> dict[str, Range]:
     """The range of each tensor that the int8 model stores: the mean of its extremes over the batches."""
-    stored = [layer for layer in model.layers[1:] if not isinstance(layer, _MOVERS) and not _is_fused(layer)]
+    stored = [layer for layer in model.layers[1:] if not _is_mover(layer) and not _is_fused(layer)]
     outputs = [(layer.name, node.outputs) for layer in stored for node in layer.inbound_nodes]
     probe = keras.Model(model.input, [tensor for _, tensor in outputs])
 
@@ -61,7 +67,7 @@ def quantized(model: keras.Model, ranges: Ranges) -> keras.Model:
     """A folded model's layers, wrapped so that they round as int8 does. `model` is used up."""
 
     def wrap(layer: keras.layers.Layer) -> keras.layers.Layer:
-        if isinstance(layer, _MOVERS):
+        if _is_mover(layer):
             return layer
         return _quantize.QuantizeWrapperV2(layer, _Int8Config(ranges.get(layer.name)), name_prefix="")
 
@@ -77,13 +83,18 @@ def quantized(model: keras.Model, ranges: Ranges) -> keras.Model:
     return keras.Model(picture, [tensors[id(output)] for output in model.outputs], name=model.name)
 
 
+def _is_mover(layer: keras.layers.Layer) -> bool:
+    """The converter may reject a maximum whose range is not its input's."""
+    return isinstance(layer, _MOVERS) or (isinstance(layer, Pool) and layer.statistic == "max")
+
+
 def _is_fused(layer: keras.layers.Layer) -> bool:
     """The converter joins a convolution or a sum with the ReLU that follows it."""
     return any(isinstance(node.layer, keras.layers.ReLU) for node in layer.outbound_nodes)
 
 
 def _sources(layer: keras.layers.Layer) -> list[str]:
-    if not isinstance(layer, _MOVERS):
+    if not _is_mover(layer):
         return [layer.name]
     return [
         name for parent in tf.nest.flatten(layer.inbound_nodes[0].inbound_layers) for name in _sources(parent)

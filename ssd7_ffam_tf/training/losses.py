@@ -39,7 +39,7 @@ def multibox_loss(
     anchors = make_anchors(levels)
     rows, box_ids, quality = match_priors(levels, batch)
     labels = tf.scatter_nd(
-        rows[:, None], tf.gather(batch.class_ids, box_ids) + 1, [len(logits) * len(anchors)]
+        rows[:, None], tf.gather(batch.class_ids, box_ids) + 1, [logits.shape[0] * len(anchors)]
     )
     labels = tf.reshape(labels, (-1, len(anchors)))
     entropy = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)

@@ -35,7 +35,7 @@ def match_aligned(
     own_logits = tf.gather(tf.reshape(logits, [-1]), rows * logits.shape[-1] + batch.class_ids[:, None])
     fitness = tf.where(usable, tf.sqrt(tf.sigmoid(own_logits)) * tf.square(overlap) + 1e-12, 0)
 
-    fitness, best = tf.math.top_k(fitness, ANCHORS_PER_BOX)
+    fitness, best = tf.math.top_k(fitness, min(ANCHORS_PER_BOX, fitness.shape[1]))
     rows, overlap = (tf.gather(values, best, batch_dims=1) for values in (rows, overlap))
     won = _wins(rows, tf.where(fitness > 0, overlap, -1), logits.shape[0] * len(anchors))
     fitness, overlap = (tf.where(won, values, 0) for values in (fitness, overlap))

@@ -20,6 +20,7 @@ from ssd7_ffam_tf.training.recipes import RECIPES
 from ssd7_ffam_tf.training.settings import SIZES, Settings
 
 FINE_TUNING_RATE = 0.5  # of the recipe's
+IMAGENET_RATE = 2e-4  # Adam's, which the tuned recipe uses on an ImageNet trunk
 MAX_BATCH_PIXELS = 2**26
 _FEWEST_CELLS = 3  # along the longer side of an input that is shrunk to fit
 _WIDTHS = [name for name in TUNED if name.startswith("ssd7_ffam_")]  # one design, with more or fewer filters
@@ -82,7 +83,8 @@ def make_plan(
     if batch_size * crop_size[0] * crop_size[1] > MAX_BATCH_PIXELS:
         raise InputError(f"a batch is over {MAX_BATCH_PIXELS:,} pixels: lower --batch_size or --crop_size")
 
-    rate = settings.learning_rate or recipe.learning_rate * (FINE_TUNING_RATE if parent else 1)
+    usual_rate = IMAGENET_RATE if network.imagenet and settings.recipe == "tuned" else recipe.learning_rate
+    rate = settings.learning_rate or usual_rate * (FINE_TUNING_RATE if parent else 1)
     return Plan(make_spec(name, input_size), crop_size, batch_size, rate)
 
 

@@ -26,6 +26,7 @@ class Settings:
     size: str | None = None
     architecture: str | None = None
     init_from: str | None = None
+    trunk_weights: str | None = None
     input_size: tuple[int, int] | None = None
     ram_kb: int | None = None
     flash_kb: int | None = None

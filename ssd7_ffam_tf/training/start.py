@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from ssd7_ffam_tf.backend import keras
+from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.export.trained import load_trained
 from ssd7_ffam_tf.models.catalogue import find_architecture
+from ssd7_ffam_tf.models.trunk_weights import load_trunk
 from ssd7_ffam_tf.models.weights import named_variables
 from ssd7_ffam_tf.runtime.spec import ModelSpec
 from ssd7_ffam_tf.training.fine_tuning import inherit
-from ssd7_ffam_tf.training.optimizers import Muon, Optimizer, Tensors
+from ssd7_ffam_tf.training.optimizers import Adam, Muon, Optimizer, Tensors
 from ssd7_ffam_tf.training.pipeline import Batches
 from ssd7_ffam_tf.training.recipes import RECIPES
 from ssd7_ffam_tf.training.settings import Settings
@@ -25,11 +27,17 @@ def start(
     model: keras.Model, spec: ModelSpec, settings: Settings, batches: Batches, resuming: bool
 ) -> Callable[[Tensors], Optimizer]:
     """Set `model`'s first weights, and give what makes its optimizer."""
+    if settings.init_from and settings.trunk_weights:
+        raise InputError("--init_from and --trunk_weights both set the first weights; give one")
     if settings.init_from and not resuming:
         inherit(model, spec, load_trained(settings.init_from))
+    elif not resuming:
+        load_trunk(model, settings.trunk_weights)
     optimizer = RECIPES[settings.recipe].optimizer
     if optimizer is not Muon:
         return optimizer
+    if find_architecture(spec.architecture).imagenet:
+        return Adam  # Muon and whitening are for small trunks that start from nothing
 
     variables = named_variables(model)
     from_scratch = not settings.init_from
