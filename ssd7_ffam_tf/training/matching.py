@@ -51,12 +51,27 @@ def match_priors(levels: Sequence[AnchorLevel], batch: Batch) -> Matches:
     """SSD's rule: each box's best prior, and every prior that overlaps a box by more than a half."""
     anchors = make_anchors(levels)
     overlap = iou(decode(np.zeros_like(anchors), anchors), batch.boxes[:, None])  # [boxes, anchors]
-    claim = overlap + 2 * tf.one_hot(tf.argmax(overlap, 1), len(anchors))
+    row_count = batch.pixels.shape[0] * len(anchors)
+    claim = overlap + 2 * tf.one_hot(_best_free_priors(overlap, batch.crop_ids, row_count), len(anchors))
     pairs = tf.where(claim > PRIOR_IOU)
     box_ids, priors = tf.unstack(tf.cast(pairs, tf.int32), 2, axis=1)
     rows = tf.gather(batch.crop_ids, box_ids) * len(anchors) + priors
-    won = _wins(rows, tf.gather_nd(claim, pairs), batch.pixels.shape[0] * len(anchors))
+    won = _wins(rows, tf.gather_nd(claim, pairs), row_count)
     return Matches(rows[won], box_ids[won], tf.ones_like(rows[won], tf.float32))
+
+
+def _best_free_priors(overlap: tf.Tensor, crop_ids: tf.Tensor, row_count: int) -> tf.Tensor:
+    """A prior of its own for each box: of two that want the same, the less close takes its next best."""
+    priors = overlap.shape[1]
+
+    def choose(offers: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        best, closeness = tf.argmax(offers, 1, tf.int32), tf.reduce_max(offers, 1)
+        lost = ~_wins(crop_ids * priors + best, closeness, row_count) & (closeness > 0)
+        return offers - 2 * tf.one_hot(tf.where(lost, best, -1), priors), tf.reduce_any(lost)
+
+    offers, _ = tf.while_loop(lambda _, contested: contested, choose, (overlap, tf.constant(True)))
+    # A box that has lost every prior it touches gets none.
+    return tf.where(tf.reduce_max(offers, 1) > 0, tf.argmax(offers, 1, tf.int32), -1)
 
 
 def _wins(rows: tf.Tensor, claims: tf.Tensor, row_count: int) -> tf.Tensor:

@@ -143,7 +143,10 @@ def matched(priors, boxes):
     """Equation 7 and its two rules: each positive prior's box."""
     overlaps = np.array([[overlap(prior, box) for box in boxes] for prior in priors])
     owners = {prior: row.argmax() for prior, row in enumerate(overlaps) if row.max() > 0.5}
-    return owners | {overlaps[:, box].argmax(): box for box in overlaps.max(0).argsort()}
+    for _ in boxes:  # the closest pair that is left, as in SSD's code
+        prior, box = np.unravel_index(overlaps.argmax(), overlaps.shape)
+        owners[prior], overlaps[prior], overlaps[:, box] = box, -1, -1
+    return owners
 
 
 def summed_loss(priors, boxes, classes, logits, offsets):

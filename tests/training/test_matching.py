@@ -37,6 +37,11 @@ def test_a_box_too_small_for_any_prior_still_gets_its_best():
     assert pairs(match_priors(TILES, batch)) == [(5, 0), (16 + 3, 1)]
 
 
+def test_two_boxes_with_one_best_prior_each_get_a_prior():
+    # Both lie mostly in tile 0; the second is the less close, and also touches tile 1.
+    assert pairs(match_priors(TILES, batch_of((1, 1, 8, 8), (6, 2, 12, 8)))) == [(0, 0), (1, 1)]
+
+
 def test_every_prior_over_a_half_is_positive():
     wide = (AnchorLevel((4, 4), (10, 10), ((40, 10),)),)
     # Along the first row the IoUs are 25/55, 35/45, 35/45 and 25/55.
