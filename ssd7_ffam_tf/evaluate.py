@@ -21,8 +21,7 @@ def _parser() -> cli.Parser:
     parser.add_argument(
         "--tile",
         choices=("auto", "on", "off"),
-        default="off",
-        help="cut large scenes into tiles, as detect does (default: off, one inference a picture)",
+        help="cut large scenes into tiles, as detect does (default: off, unless training cut them too)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON, with scores as fractions")
     return parser
@@ -32,11 +31,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     flags = _parser().read(argv)
 
     from ssd7_ffam_tf.datasets import load_dataset
-    from ssd7_ffam_tf.metrics.evaluation import evaluate
+    from ssd7_ffam_tf.metrics.evaluation import evaluate, scoring_detector
     from ssd7_ffam_tf.metrics.text import evaluation_text
-    from ssd7_ffam_tf.runtime.detector import Detector
 
-    detector = Detector(flags.model, tile=flags.tile)
+    detector = scoring_detector(flags.model, flags.tile)
     dataset = load_dataset(flags.data, flags.images)
     for problem in dataset.problems:
         print(f"warning: {problem}", file=sys.stderr)

@@ -8,6 +8,7 @@ import filelock
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ssd7_ffam_tf import Detector, convert, train
@@ -16,7 +17,11 @@ from ssd7_ffam_tf.datasets.scenes import write_scenes
 from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.export import conversion
 from ssd7_ffam_tf.export.operators import list_operators
-from ssd7_ffam_tf.metrics.evaluation import evaluate
+from ssd7_ffam_tf.metrics.evaluation import evaluate, scoring_detector
+from ssd7_ffam_tf.training.beginning import resumed
+from ssd7_ffam_tf.training.checkpoint import Checkpoint
+from ssd7_ffam_tf.training.fine_tuning import load_parent
+from ssd7_ffam_tf.training.settings import Settings
 
 FLAGS = ["--steps=300", "--batch_size=8"]
 
@@ -71,6 +76,41 @@ def test_the_same_command_leaves_a_finished_run_alone(run, scenes, capsys):
     train.main([f"--data={scenes}", f"--run_dir={run}", *FLAGS])
     assert "is finished" in capsys.readouterr().err
     assert contents(run) == before
+
+
+def test_leaving_out_the_length_does_not_extend_a_run(run, scenes, capsys):
+    train.main([f"--data={scenes}", f"--run_dir={run}", FLAGS[1]])
+    assert "is finished" in capsys.readouterr().err
+
+
+def test_an_unfinished_run_survives_overwrite_and_can_be_fine_tuned(run, scenes, tmp_path):
+    checkpoint = Checkpoint.from_bytes((run / "checkpoint.npz").read_bytes(), run)
+    settings = Settings(str(scenes), steps=300, batch_size=8, overwrite=True)
+    assert resumed(settings, checkpoint.data, 1, checkpoint.to_bytes()) is None
+    checkpoint.finished = False
+    assert resumed(settings, checkpoint.data, 1, checkpoint.to_bytes()).phases["float"].step == 300
+    assert resumed(settings, "other data", 1, checkpoint.to_bytes()) is None
+
+    (tmp_path / "checkpoint.npz").write_bytes(checkpoint.to_bytes())
+    np.testing.assert_equal(load_parent(str(tmp_path)).float_weights, load_parent(str(run)).float_weights)
+
+
+@pytest.mark.full
+def test_small_objects_in_large_scenes_are_learnt_from_pieces(scenes, tmp_path, capsys):
+    samples = load_dataset(str(scenes)).splits["train"]
+    rows = ["filename,class,xmin,ymin,xmax,ymax,split"]
+    for number, split in enumerate(["train"] * 4 + ["val"]):
+        scene = Image.new("RGB", (4800, 2000), "grey")
+        for place, sample in enumerate(samples[number::5][:30]):
+            corner = (place % 10 * 470, place // 10 * 700)
+            scene.paste(Image.open(sample.image_path), corner)
+            for box, class_id in zip(sample.boxes + corner * 2, sample.class_ids, strict=True):
+                rows.append(f"{number}.jpg,class{class_id},{','.join(map(str, box))},{split}")
+        scene.save(tmp_path / f"{number}.jpg", quality=90)
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    train.main([f"--data={tmp_path}", f"--run_dir={tmp_path / 'run'}", *FLAGS])
+    assert "pieces" in capsys.readouterr().err
+    assert evaluate(scoring_detector(tmp_path / "run"), load_dataset(str(tmp_path))).scores.map50 > 0.7
 
 
 @pytest.mark.parametrize(
@@ -138,6 +178,7 @@ def test_convert_writes_other_forms_and_sizes(run, unseen, tmp_path, capsys, tar
     )
     assert "mAP50" in capsys.readouterr().out
     assert Detector(output).spec.input_size == size
+    assert (Detector(output).spec.trained_input_size or size) == Detector(run).spec.input_size
     assert list_operators(output.read_bytes())["QUANTIZE"] == (target == "raw")
     assert map50(output, unseen) > 0.75
 

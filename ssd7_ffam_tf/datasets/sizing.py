@@ -38,9 +38,11 @@ def choose_input_size(samples: Sequence[Sample], scale: float = 1) -> tuple[int,
 
 def choose_crop_size(samples: Sequence[Sample], input_size: tuple[int, int]) -> tuple[int, int]:
     """The smallest crop that holds most large objects: background costs time and teaches little."""
-    side = _whole_cells(
-        max(SMALLEST_CROP, 1.5 * np.percentile(box_sizes(samples, input_size).max(axis=1), 95))
-    )
+    sides = box_sizes(samples, input_size).max(axis=1)
+    class_ids = np.concatenate([sample.class_ids for sample in samples])
+    # However rare a class is, it must fit: a box that is mostly cut off is taught as background.
+    of_classes = (np.percentile(sides[class_ids == class_id], 75) for class_id in np.unique(class_ids))
+    side = _whole_cells(max(SMALLEST_CROP, 1.5 * np.percentile(sides, 95), *of_classes))
     return min(side, input_size[0]), min(side, input_size[1])
 
 

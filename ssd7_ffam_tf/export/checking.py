@@ -14,18 +14,24 @@ from ssd7_ffam_tf.runtime.network import Network
 MAX_MEAN_STEPS = 4.0
 
 
+class BrokenModelError(InputError):
+    """The converter wrote a model that does not compute what it should."""
+
+
 def check_model(content: bytes, expected: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> float:
     """The mean error of the heads in int8 steps. `expected` holds pixels, logits and offsets."""
     flex = [name for name in list_operators(content) if name.startswith("Flex")]
     if flex:
-        raise InputError(f"the converted model needs TensorFlow's {', '.join(flex)}; it was not written")
+        raise BrokenModelError(
+            f"the converted model needs TensorFlow's {', '.join(flex)}; it was not written"
+        )
     try:
         network = Network(cut_at_heads(content), threads=1)
         whole = Interpreter(model_content=content)
         whole.allocate_tensors()
         whole.invoke()
     except (ValueError, RuntimeError) as error:
-        raise InputError(f"the converted model does not run ({error}); it was not written") from error
+        raise BrokenModelError(f"the converted model does not run ({error}); it was not written") from error
 
     errors = [
         [
@@ -38,7 +44,7 @@ def check_model(content: bytes, expected: Sequence[tuple[np.ndarray, np.ndarray,
     ]
     steps = float(np.mean(errors, axis=0).max())
     if not steps <= MAX_MEAN_STEPS:
-        raise InputError(
+        raise BrokenModelError(
             f"the converted model is {steps:.1f} int8 steps off the Keras model; it was not written"
         )
     return steps

@@ -19,8 +19,7 @@ from ssd7_ffam_tf.export.operators import describe_operators
 from ssd7_ffam_tf.export.packaging import LitertOptions, Target
 from ssd7_ffam_tf.export.trained import METRICS_FILE, load_trained, source_of_data
 from ssd7_ffam_tf.files import write_atomically
-from ssd7_ffam_tf.metrics.evaluation import Evaluation, evaluate
-from ssd7_ffam_tf.runtime.detector import Detector
+from ssd7_ffam_tf.metrics.evaluation import Evaluation, evaluate, scoring_detector
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,7 @@ def export(
             trial = Path(scratch, "model.tflite")
             trial.write_bytes(content)
             has_val = any(len(sample.boxes) for sample in dataset.splits["val"])
-            evaluation = evaluate(
-                Detector(trial, tile="off"), dataset, "val" if has_val else None, progress=True
-            )
+            evaluation = evaluate(scoring_detector(trial), dataset, "val" if has_val else None, progress=True)
     write_atomically(path, content)
     for name, text in sources.items():
         write_atomically(path.with_name(name), text)

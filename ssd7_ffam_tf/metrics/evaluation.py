@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -19,7 +18,7 @@ from ssd7_ffam_tf.metrics.average_precision import Scores, score
 from ssd7_ffam_tf.metrics.threshold import OperatingPoint, operating_points
 from ssd7_ffam_tf.runtime.detections import Detections
 from ssd7_ffam_tf.runtime.detector import Detector
-from ssd7_ffam_tf.runtime.parallel import PIXELS_UNDER_WAY, core_count, run_ahead
+from ssd7_ffam_tf.runtime.parallel import map_pictures
 from ssd7_ffam_tf.runtime.tiles import TileMode
 
 SCORING_THRESHOLD = 0.01
@@ -47,16 +46,17 @@ def detect_all(
 ) -> list[Detections]:
     """Each picture's detections down to SCORING_THRESHOLD, on every core."""
     detector = Detector(model_path, score_threshold=SCORING_THRESHOLD, threads=1, tile=tile)
-    outcomes = run_ahead(
-        lambda sample: detector.detect(sample.image_path),
-        samples,
-        core_count(),
-        share=lambda sample: math.prod(sample.size) / PIXELS_UNDER_WAY,
-    )
+    outcomes = map_pictures(lambda sample: detector.detect(sample.image_path), samples, lambda s: s.size)
     hidden = None if progress else True  # with None, tqdm shows the bar only on a terminal
     bar = tqdm(outcomes, total=len(samples), unit="picture", leave=False, disable=hidden)
     with contextlib.closing(outcomes), bar:
-        return [outcome.result() for outcome in bar]
+        return list(bar)
+
+
+def scoring_detector(model: str | Path, tile: TileMode | None = None) -> Detector:
+    """By default one inference a picture, unless the model has only seen pieces of its pictures."""
+    detector = Detector(model, tile=tile or "off")
+    return Detector(model, tile="auto") if detector.spec.trained_on_pieces and not tile else detector
 
 
 def evaluate(

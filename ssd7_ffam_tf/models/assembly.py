@@ -51,4 +51,5 @@ def build_for(
         AnchorLevel((columns, rows), (width / columns, height / rows), level.sizes)
         for (columns, rows), level in zip(grids(model), spec.levels, strict=True)
     )
-    return model, dataclasses.replace(spec, input_size=size, levels=levels)
+    trained_size = spec.trained_input_size or (spec.input_size if size != spec.input_size else None)
+    return model, dataclasses.replace(spec, input_size=size, levels=levels, trained_input_size=trained_size)

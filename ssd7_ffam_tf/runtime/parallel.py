@@ -1,5 +1,7 @@
 """Using every core while results stay in order and memory stays bounded."""
 
+import contextlib
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -14,6 +16,15 @@ PIXELS_UNDER_WAY = 150_000_000  # across all threads: bounds memory when the pic
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_pictures(
+    work: Callable[[Item], Value], items: Iterable[Item], size: Callable[[Item], tuple[int, int]]
+) -> Generator[Value, None, None]:
+    """`work` on every core, for items that each decode a picture of that `size`."""
+    outcomes = run_ahead(work, items, core_count(), lambda item: math.prod(size(item)) / PIXELS_UNDER_WAY)
+    with contextlib.closing(outcomes):
+        yield from (outcome.result() for outcome in outcomes)
 
 
 def run_ahead(

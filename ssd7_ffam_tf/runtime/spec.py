@@ -40,6 +40,8 @@ class ModelSpec:
     fixed_scale: bool = False
     median_picture_size: tuple[int, int] = (0, 0)
     largest_picture_size: tuple[int, int] = (0, 0)
+    trained_input_size: tuple[int, int] | None = None  # if it was converted to another input
+    trained_on_pieces: bool = False  # of larger scenes; the picture sizes above are the pieces'
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **dataclasses.asdict(self)})

@@ -1,5 +1,6 @@
 """Large scenes: when to cut one into tiles, at what scale, and where."""
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import Literal
@@ -29,7 +30,7 @@ def shrink(picture_size: tuple[int, int], spec: ModelSpec) -> float:
 
 def excess(picture_size: tuple[int, int], spec: ModelSpec) -> float:
     """How many times more a picture must shrink than any that the model is known to handle."""
-    usual = shrink(_usual_size(spec), spec)
+    usual = shrink(_usual_size(spec), _as_trained(spec))
     return shrink(picture_size, spec) / max(shrink(spec.largest_picture_size, spec), usual * TOLERATED_SHRINK)
 
 
@@ -37,14 +38,14 @@ def needs_tiles(picture_size: tuple[int, int], spec: ModelSpec, mode: TileMode) 
     if mode == "auto":
         is_scene = spec.fixed_scale or picture_size[0] * picture_size[1] > SCENE_PIXELS
         return is_scene and excess(picture_size, spec) > 1
-    return mode == "on" and shrink(picture_size, spec) > shrink(_usual_size(spec), spec)
+    return mode == "on" and shrink(picture_size, spec) > shrink(_usual_size(spec), _as_trained(spec))
 
 
 def detect_in_tiles(
     picture: Picture, spec: ModelSpec, detect: Callable[[np.ndarray, Placement], Detections]
 ) -> Detections:
     """Scale the picture as the usual training picture was, and `detect` in overlapping inputs."""
-    usual = place(_usual_size(spec), spec)
+    usual = place(_usual_size(spec), _as_trained(spec))
     width, height = (
         # Never past twice the size: a model trained on thumbnails would fill the memory.
         max(1, round(side * min(fitted / whole, 2)))
@@ -72,6 +73,10 @@ def tile_starts(length: int, tile: int, overlap: int) -> list[int]:
         return [0]
     steps = math.ceil((length - tile) / (tile - overlap))
     return [(length - tile) * step // steps for step in range(steps + 1)]
+
+
+def _as_trained(spec: ModelSpec) -> ModelSpec:
+    return dataclasses.replace(spec, input_size=spec.trained_input_size or spec.input_size)
 
 
 def _usual_size(spec: ModelSpec) -> tuple[int, int]:

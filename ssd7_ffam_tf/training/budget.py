@@ -26,15 +26,18 @@ class Budget:
         return self.qat_steps or max(FEWEST_STEPS, (self.steps or math.inf) * QAT_SHARE)
 
     def is_longer_than(self, other: "Budget") -> bool:
-        limits = [(getattr(self, name), getattr(other, name)) for name in vars(self)]
-        return any((mine or math.inf) > (theirs or math.inf) for mine, theirs in limits if mine or theirs)
+        return any(mine > theirs for mine, theirs in zip(self._limits(), other._limits(), strict=True))
+
+    def _limits(self) -> tuple[float, float, float]:
+        return self.seconds, self.steps or math.inf, self.most_qat_steps
 
     def describe(self) -> str:
         limits = [
             self.steps and f"{self.steps:,} steps",
+            self.qat_steps and f"{self.qat_steps:,} quantization-aware steps",
             self.max_minutes and f"{self.max_minutes:g} minutes",
         ]
-        return " or ".join(limit for limit in limits if isinstance(limit, str))
+        return ", ".join(limit for limit in limits if isinstance(limit, str))
 
 
 def default_minutes(pictures: int) -> int:
@@ -61,7 +64,7 @@ class Phase:
 
     step: int = 0
     steps: int = 0  # 0 until the phase starts
-    settled: bool = False  # from here on, `steps` only falls, if the machine slows down
+    planned: int = 0  # set early in the phase; from then on, `steps` is less only while the machine lags
 
     @property
     def is_over(self) -> bool:
@@ -70,5 +73,5 @@ class Phase:
     def fit(self, most_steps: float, seconds_left: float, seconds_per_step: float) -> None:
         """Set `steps` to what the time allows."""
         affordable = self.step + max(0, seconds_left) / seconds_per_step
-        limit = self.steps if self.settled else most_steps
+        limit = self.planned or most_steps
         self.steps = int(min(limit, max(FEWEST_STEPS, affordable)))

@@ -70,6 +70,11 @@ class Checkpoint:
             self.phases = {FLOAT: Phase(step), QAT: Phase()}
             self.history = [row for row in self.history if row["step"] <= step]
             self.states.pop(QAT, None)
+            # Quantization starts again, so its time is given back.
+            self.seconds = 60 * self.history[-1]["minutes"] if self.history else self.seconds
+
+    def is_unfinished_start_of(self, flags: dict[str, Any], data: str, budget: Budget) -> bool:
+        return not self.finished and (self.flags, self.data, self.budget) == (flags, data, budget)
 
     def _is_extended_by(self, budget: Budget) -> bool:
         has_room = budget.seconds > self.seconds and (budget.steps or 2**62) >= self.phases[FLOAT].step

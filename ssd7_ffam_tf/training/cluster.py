@@ -8,6 +8,8 @@ import numpy as np
 from ssd7_ffam_tf.backend import muted, tf
 from ssd7_ffam_tf.errors import InputError
 
+WORKER_GONE = "a worker has gone; start every worker again to resume"
+
 
 class Cluster:
     """Several workers if TF_CONFIG names them, else every GPU, else the CPU."""
@@ -18,6 +20,10 @@ class Cluster:
         self.replicas = self.strategy.num_replicas_in_sync
         self._has_workers = isinstance(self.strategy, tf.distribute.MultiWorkerMirroredStrategy)
         self.is_chief = not self._has_workers or self.strategy.extended.should_checkpoint
+
+    def describe(self) -> str:
+        kind = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+        return kind if self.replicas == 1 else f"{self.replicas} {kind}s"
 
     def share(self, message: bytes) -> bytes:
         """The chief's `message`, on every worker. All of them must call this at the same point."""
@@ -35,7 +41,10 @@ class Cluster:
         spread = self.strategy.experimental_distribute_values_from_function(
             lambda context: tf.constant(words * (context.replica_id_in_sync_group == 0))
         )
-        return self.strategy.reduce("SUM", spread, axis=None).numpy()
+        try:
+            return self.strategy.reduce("SUM", spread, axis=None).numpy()
+        except tf.errors.UnavailableError as error:
+            raise InputError(WORKER_GONE) from error
 
 
 def _choose_strategy() -> tf.distribute.Strategy:

@@ -1,9 +1,24 @@
 """Starting from another model's weights."""
 
+from pathlib import Path
+
 from ssd7_ffam_tf.backend import keras
-from ssd7_ffam_tf.export.trained import TrainedModel
+from ssd7_ffam_tf.export.trained import WEIGHTS_FILE, TrainedModel, load_trained
 from ssd7_ffam_tf.models.weights import named_variables
 from ssd7_ffam_tf.runtime.spec import ModelSpec
+from ssd7_ffam_tf.training.checkpoint import FLOAT, Checkpoint
+from ssd7_ffam_tf.training.folder import CHECKPOINT
+from ssd7_ffam_tf.training.trainer import averaged_weights
+
+
+def load_parent(source: str) -> TrainedModel:
+    """A released model, or a run's latest float weights, whether or not it finished."""
+    path = Path(source, CHECKPOINT).expanduser()
+    if path.is_file():
+        checkpoint = Checkpoint.from_bytes(path.read_bytes(), path)
+        if not (checkpoint.finished and path.with_name(WEIGHTS_FILE).exists()):
+            return TrainedModel(checkpoint.plan.spec, averaged_weights(checkpoint.states[FLOAT]), {}, {})
+    return load_trained(source)
 
 
 def inherit(model: keras.Model, spec: ModelSpec, parent: TrainedModel) -> None:

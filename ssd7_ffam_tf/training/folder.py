@@ -17,7 +17,7 @@ LOGS = "tensorboard"
 
 @contextlib.contextmanager
 def claim(folder: Path, overwrite: bool) -> Iterator[bytes]:
-    """Hold the folder, and give the checkpoint to resume from; it is empty for a new run."""
+    """Hold the folder, and give the checkpoint that is in it, or no bytes."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--run_dir {folder} is a file")
     folder.mkdir(parents=True, exist_ok=True)
@@ -30,15 +30,20 @@ def claim(folder: Path, overwrite: bool) -> Iterator[bytes]:
             f"another process is training in {folder}; stop it, or choose another --run_dir"
         ) from None
     try:
-        resumes = (folder / CHECKPOINT).exists() and not overwrite
+        resumes = (folder / CHECKPOINT).exists()
         in_the_way = [name for name in RESULTS if (folder / name).exists()]
         if in_the_way and not (resumes or overwrite):
             raise InputError(
                 f"{folder} holds {', '.join(in_the_way)}; choose another --run_dir, or pass --overwrite"
             )
         content = (folder / CHECKPOINT).read_bytes() if resumes else b""
-        if resumes and not content:
+        if resumes and not (content or overwrite):
             raise InputError(f"{folder / CHECKPOINT} is empty; pass --overwrite to start again")
         yield content
     finally:
         lock.release()
+
+
+def clear_logs(folder: Path) -> None:
+    for events in (folder / LOGS).glob("events.out.tfevents.*"):
+        events.unlink()

@@ -45,7 +45,9 @@ class Loop:
         if name in self.checkpoint.states:
             trainer.restore(self.checkpoint.states[name])
         earlier = self.checkpoint.phases[FLOAT].step if name == QAT else 0
-        phase.steps = phase.steps or int(min(most_steps, 1000 * (phase.step + FEWEST_STEPS)))
+        # Until the speed is known, a new run warms up and an extended one keeps its low rate.
+        guess = phase.step + FEWEST_STEPS if phase.step else 1000 * FEWEST_STEPS
+        phase.steps = phase.steps or int(most_steps if math.isfinite(most_steps) else guess)
         # The first round is slowed by tracing, so speed is measured from its end.
         count, first_step, first_time = 1, 0, 0.0
         next_save = next_validation = self.clock() + SECONDS_PER_CHECKPOINT
@@ -58,12 +60,13 @@ class Loop:
                 if not math.isfinite(loss):
                     raise InputError(
                         f"the loss became NaN by step {earlier + phase.step}, so training stopped; "
-                        "start again with a lower --learning_rate"
+                        "start again with --overwrite and a lower --learning_rate"
                     )
                 if first_step:
                     pace = (self.clock() - first_time) / (phase.step - first_step)
                     phase.fit(most_steps, deadline - self.clock(), pace)
-                    phase.settled |= self.clock() - first_time > SETTLING_SHARE * (deadline - first_time)
+                    if self.clock() - first_time > SETTLING_SHARE * (deadline - first_time):
+                        phase.planned = phase.planned or phase.steps
                     left = deadline - self.clock()
                     count = max(1, round(min(SECONDS_PER_ROUND, left / 4) / pace))
                 else:

@@ -5,13 +5,13 @@ import functools
 import itertools
 import random
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ssd7_ffam_tf.datasets.records import Sample
 from ssd7_ffam_tf.runtime.images import load_image
+from ssd7_ffam_tf.runtime.parallel import map_pictures
 
 MEMORY_BYTES = 1_200_000_000
 
@@ -69,8 +69,8 @@ class PicturePool:
 
     def preload(self, step: int) -> None:
         first = self._first(step)
-        with ThreadPoolExecutor() as threads:
-            list(threads.map(self._held, [(first + i) % len(self._samples) for i in range(self._window)]))
+        window = [(first + i) % len(self._samples) for i in range(self._window)]
+        list(map_pictures(self._held, window, lambda index: self._samples[index].size))
 
     def draw(self, step: int, rng: random.Random) -> Held:
         first = self._first(step)

@@ -132,7 +132,6 @@ def _make_spec(
         resize=recipe.resize,
         score_activation=recipe.score_activation,
         nms_iou=recipe.nms_iou,
-        fixed_scale=settings.overhead,
         median_picture_size=pictures[len(pictures) // 2],
         largest_picture_size=pictures[-1],
     )

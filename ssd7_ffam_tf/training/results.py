@@ -11,6 +11,8 @@ from ssd7_ffam_tf import metrics
 from ssd7_ffam_tf.datasets.records import Sample
 from ssd7_ffam_tf.datasets.subsets import spread
 from ssd7_ffam_tf.export.conversion import CHECKED_PICTURES, Converted, convert
+from ssd7_ffam_tf.export.nms_tail import MAX_DETECTIONS
+from ssd7_ffam_tf.export.packaging import LitertOptions
 from ssd7_ffam_tf.export.trained import METRICS_FILE, WEIGHTS_FILE, TrainedModel
 from ssd7_ffam_tf.files import write_atomically
 from ssd7_ffam_tf.runtime.metadata import labels_text
@@ -64,7 +66,11 @@ def write_results(
     spec = dataclasses.replace(
         best.converted.spec, score_threshold=metrics.suggest_threshold(samples, detections)
     )
-    content, _ = dataclasses.replace(best.converted, spec=spec).checked_file()
+    # The file's own NMS must have room for the most crowded picture.
+    options = LitertOptions()
+    room = max(options.max_detections, *(2 * len(sample.boxes) for sample in samples))
+    options = dataclasses.replace(options, max_detections=min(room, MAX_DETECTIONS))
+    content, _ = dataclasses.replace(best.converted, spec=spec).checked_file(options)
 
     folder = settings.folder
     steps = {"steps": checkpoint.phases[FLOAT].step, "qat_steps": checkpoint.phases[QAT].step}

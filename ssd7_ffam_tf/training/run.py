@@ -4,30 +4,34 @@ import contextlib
 import dataclasses
 import json
 import math
+import tempfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ssd7_ffam_tf.backend import keras
 from ssd7_ffam_tf.datasets import load_dataset
+from ssd7_ffam_tf.datasets.pieces import cut, piece_side
 from ssd7_ffam_tf.datasets.records import Dataset, Sample
 from ssd7_ffam_tf.datasets.sizing import fit_scale
 from ssd7_ffam_tf.datasets.subsets import spread
 from ssd7_ffam_tf.datasets.summary import short_summary
 from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.export.checking import BrokenModelError
 from ssd7_ffam_tf.export.quantization import calibrate, quantized
-from ssd7_ffam_tf.export.trained import METRICS_FILE, TrainedModel, load_trained
+from ssd7_ffam_tf.export.trained import METRICS_FILE, TrainedModel
 from ssd7_ffam_tf.models.assembly import build_for
 from ssd7_ffam_tf.models.weights import fold_batch_norm, set_weights
 from ssd7_ffam_tf.training import folder as files
-from ssd7_ffam_tf.training.budget import QAT_SHARE, Budget, Clock, default_minutes
-from ssd7_ffam_tf.training.checkpoint import FLOAT, QAT, Checkpoint, fingerprint
+from ssd7_ffam_tf.training.beginning import begun, resumed
+from ssd7_ffam_tf.training.budget import QAT_SHARE, Clock
+from ssd7_ffam_tf.training.checkpoint import FLOAT, QAT, fingerprint
 from ssd7_ffam_tf.training.cluster import Cluster
 from ssd7_ffam_tf.training.loop import Loop
 from ssd7_ffam_tf.training.optimizers import Adam
 from ssd7_ffam_tf.training.pictures import PicturePool
 from ssd7_ffam_tf.training.pipeline import Batches
-from ssd7_ffam_tf.training.plan import make_plan
 from ssd7_ffam_tf.training.precision import quickest_precision
 from ssd7_ffam_tf.training.progress import say
 from ssd7_ffam_tf.training.recipes import RECIPES, flat_then_linear
@@ -50,16 +54,32 @@ def train(settings: Settings, started: float | None = None) -> dict[str, Any] | 
     clock = Clock(started or time.monotonic())
     cluster = Cluster()
     dataset = load_dataset(settings.data, settings.images)
-    samples = dataset.splits["train"] + (dataset.splits["val"] if settings.train_on_val else ())
-    if not _has_boxes(samples):
+    if not _has_boxes(_trained_samples(settings, dataset)):
         raise InputError(f"{settings.data} has no labelled box to train on")
-    splits = _scored_splits(settings, dataset)
+    data = fingerprint(dataset.class_names, dataset.splits["train"], dataset.splits["val"])
 
-    claim = (
-        files.claim(settings.folder, settings.overwrite) if cluster.is_chief else contextlib.nullcontext(b"")
-    )
-    with claim as stored:
-        checkpoint = _begin(settings, dataset, samples, cluster.share(stored))
+    with contextlib.ExitStack() as held:
+        stored = (
+            held.enter_context(files.claim(settings.folder, settings.overwrite)) if cluster.is_chief else b""
+        )
+        # A given input or another recipe asks for whole pictures.
+        side = (
+            None
+            if settings.input_size or settings.recipe != "tuned"
+            else piece_side(_trained_samples(settings, dataset))
+        )
+        if side:
+            say(f"the objects are too small for whole pictures: cutting them into {side}x{side} pieces")
+            dataset = _in_pieces(
+                dataset, side, Path(held.enter_context(tempfile.TemporaryDirectory())), settings
+            )
+        samples, splits = _trained_samples(settings, dataset), _scored_splits(settings, dataset)
+
+        checkpoint = resumed(settings, data, len(samples), cluster.share(stored))
+        if not checkpoint:
+            checkpoint = begun(settings, data, samples, dataset.class_names, cluster.replicas, bool(side))
+            if cluster.is_chief:
+                files.clear_logs(settings.folder)
         if checkpoint.plan.batch_size % cluster.replicas:
             raise InputError(f"--batch_size must be a multiple of the {cluster.replicas} replicas")
         if checkpoint.finished:
@@ -68,11 +88,22 @@ def train(settings: Settings, started: float | None = None) -> dict[str, Any] | 
                 say(f"{settings.folder} is finished: more --max_minutes extend it; --overwrite restarts it")
                 return summary
         say(short_summary(dataset, checkpoint.plan.spec.input_size))
-        chosen = checkpoint.plan.describe() | {"length": checkpoint.budget.describe()}
+        chosen = checkpoint.plan.describe() | {
+            "device": cluster.describe(),
+            "length": checkpoint.budget.describe(),
+        }
         say("; ".join(f"{name} {value}" for name, value in chosen.items()))
-        return _Run(settings, Loop(cluster, settings.folder, checkpoint, clock), samples, splits).finish(
-            dataset
-        )
+        loop = Loop(cluster, settings.folder, checkpoint, clock)
+        return _Run(settings, loop, samples, splits).finish(dataset)
+
+
+def _trained_samples(settings: Settings, dataset: Dataset) -> Sequence[Sample]:
+    return dataset.splits["train"] + (dataset.splits["val"] if settings.train_on_val else ())
+
+
+def _in_pieces(dataset: Dataset, side: int, folder: Path, settings: Settings) -> Dataset:
+    used = dict(dataset.splits) | ({} if settings.score_test else {"test": ()})
+    return dataclasses.replace(dataset, splits={name: cut(used[name], side, folder / name) for name in used})
 
 
 def _has_boxes(samples: Sequence[Sample]) -> bool:
@@ -89,20 +120,6 @@ def _scored_splits(settings: Settings, dataset: Dataset) -> Splits:
             raise InputError(f"--score_test: {settings.data} has no labelled box in a test split")
         splits["test"] = dataset.splits["test"]
     return splits
-
-
-def _begin(settings: Settings, dataset: Dataset, samples: Sequence[Sample], stored: bytes) -> Checkpoint:
-    minutes = settings.max_minutes or (None if settings.steps else default_minutes(len(samples)))
-    budget = Budget(minutes, settings.steps, settings.qat_steps)
-    data = fingerprint(dataset.class_names, dataset.splits["train"], dataset.splits["val"])
-    if stored:
-        checkpoint = Checkpoint.from_bytes(stored, settings.folder / files.CHECKPOINT)
-        checkpoint.carry_on(settings.identity(), data, budget)
-        return checkpoint
-    parent = load_trained(settings.init_from).spec if settings.init_from else None
-    return Checkpoint(
-        settings.identity(), data, make_plan(settings, samples, dataset.class_names, parent), budget
-    )
 
 
 def _finished_summary(settings: Settings) -> dict[str, Any] | None:
@@ -150,11 +167,11 @@ class _Run:
         trained = TrainedModel(self._score_float.spec, weights, folded, checkpoint.ranges)
         float_scores = {name: self._score_float(weights, samples) for name, samples in self._splits.items()}
         before = self._clock()
-        candidates = {POST_TRAINING: Candidate.make(trained, self._splits)}
+        candidates = self._converted(POST_TRAINING, trained, is_last_hope=False)
         # What is left after this phase is one more conversion, and the report.
         self._train_quantized(checkpoint.budget.seconds - 1.5 * (self._clock() - before) - 3)
         trained = dataclasses.replace(trained, folded_weights=averaged_weights(checkpoint.states[QAT]))
-        candidates[QAT] = Candidate.make(trained, self._splits)
+        candidates |= self._converted(QAT, trained, is_last_hope=not candidates)
 
         summary = write_results(
             self._settings, checkpoint, self._splits, float_scores, candidates, dataset.problems, self._clock
@@ -162,6 +179,15 @@ class _Run:
         checkpoint.finished = True
         self._loop.save()
         return summary
+
+    def _converted(self, name: str, trained: TrainedModel, is_last_hope: bool) -> dict[str, Candidate]:
+        try:
+            return {name: Candidate.make(trained, self._splits)}
+        except BrokenModelError as error:
+            if is_last_hope:
+                raise
+            say(f"{name.replace('_', '-')}: {error}")
+            return {}
 
     def _train_float(self) -> None:
         recipe, budget = self._recipe, self._checkpoint.budget
@@ -182,12 +208,19 @@ class _Run:
             recipe.averaged_share,
         )
         watched = spread(next(iter(self._splits.values())), WATCHED_PICTURES)
+        deadline = budget.seconds * (1 - QAT_SHARE) - self._finishing_seconds(building)
+        if FLOAT not in self._checkpoint.states and deadline - self._clock() < budget.seconds / 4 < math.inf:
+            minutes = (budget.seconds - deadline + self._clock()) / 60
+            say(
+                f"warning: loading, converting and scoring take about {minutes:.1f} minutes, which leaves "
+                "little for training; the same command with more --max_minutes extends the run"
+            )
         self._loop.run(
             FLOAT,
             trainer,
             lambda step, steps: self._plan.learning_rate * recipe.schedule(step, steps),
             budget.steps or math.inf,
-            budget.seconds * (1 - QAT_SHARE) - self._finishing_seconds(building),
+            deadline,
             lambda weights: self._score_float(weights, watched),
         )
 

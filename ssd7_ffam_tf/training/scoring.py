@@ -3,7 +3,6 @@
 import tempfile
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from ssd7_ffam_tf.models.weights import fold_batch_norm, set_weights
 from ssd7_ffam_tf.runtime.decoding import Decoder
 from ssd7_ffam_tf.runtime.detections import Detections
 from ssd7_ffam_tf.runtime.letterbox import load_input
+from ssd7_ffam_tf.runtime.parallel import map_pictures
 from ssd7_ffam_tf.runtime.spec import ModelSpec
 
 
@@ -37,8 +37,7 @@ class FloatScorer:
 
     def __call__(self, weights: Arrays, samples: Sequence[Sample]) -> metrics.Scores:
         set_weights(self._model, fold_batch_norm(weights))
-        with ThreadPoolExecutor(4) as threads:
-            detections = list(threads.map(self._detect, samples))
+        detections = list(map_pictures(self._detect, samples, lambda sample: sample.size))
         return metrics.score(samples, detections, self.spec.class_names)
 
     def seconds_per_picture(self, samples: Sequence[Sample]) -> float:

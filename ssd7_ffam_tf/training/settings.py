@@ -55,4 +55,5 @@ class Settings:
     def identity(self) -> dict[str, object]:
         """The flags that make this run what it is. The data is known by its content, wherever it lies."""
         free = ("data", "images", "run_dir", "max_minutes", "steps", "qat_steps", "score_test", "overwrite")
-        return {name: value for name, value in vars(self).items() if name not in free}
+        flags = {name: value for name, value in vars(self).items() if name not in free}
+        return flags | {"init_from": self.init_from and Path(self.init_from).name}

@@ -1,5 +1,6 @@
 """A float model's first weights, and the optimizer that goes with them."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -7,12 +8,11 @@ import numpy as np
 
 from ssd7_ffam_tf.backend import keras
 from ssd7_ffam_tf.errors import InputError
-from ssd7_ffam_tf.export.trained import load_trained
 from ssd7_ffam_tf.models.catalogue import find_architecture
 from ssd7_ffam_tf.models.trunk_weights import load_trunk
 from ssd7_ffam_tf.models.weights import named_variables
 from ssd7_ffam_tf.runtime.spec import ModelSpec
-from ssd7_ffam_tf.training.fine_tuning import inherit
+from ssd7_ffam_tf.training.fine_tuning import inherit, load_parent
 from ssd7_ffam_tf.training.optimizers import Adam, Muon, Optimizer, Tensors
 from ssd7_ffam_tf.training.pipeline import Batches
 from ssd7_ffam_tf.training.recipes import RECIPES
@@ -20,7 +20,7 @@ from ssd7_ffam_tf.training.settings import Settings
 from ssd7_ffam_tf.training.symmetry import TURNS, Tied, tie
 from ssd7_ffam_tf.training.whitening import STEM, whitening_basis
 
-_WHITENING_BATCHES = 6
+_WHITENING_CROPS, _WHITENING_SIDE = 96, 192
 
 
 def start(
@@ -30,7 +30,7 @@ def start(
     if settings.init_from and settings.trunk_weights:
         raise InputError("--init_from and --trunk_weights both set the first weights; give one")
     if settings.init_from and not resuming:
-        inherit(model, spec, load_trained(settings.init_from))
+        inherit(model, spec, load_parent(settings.init_from))
     elif not resuming:
         load_trunk(model, settings.trunk_weights)
     optimizer = RECIPES[settings.recipe].optimizer
@@ -45,7 +45,9 @@ def start(
     if tied:
         tie(variables)
     stem = variables[STEM]
-    pixels = np.concatenate([batches.make(step).pixels for step in range(_WHITENING_BATCHES)])
+    steps = range(math.ceil(_WHITENING_CROPS / batches.batch_size))
+    corners = [batches.make(step).pixels[:, :_WHITENING_SIDE, :_WHITENING_SIDE].copy() for step in steps]
+    pixels = np.concatenate(corners)[:_WHITENING_CROPS]
     basis = whitening_basis(pixels, stem.shape[0], TURNS if tied else 1)
     if from_scratch:
         stem.assign((basis @ stem.numpy().reshape(len(basis), -1)).reshape(stem.shape))

@@ -10,7 +10,7 @@ from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.models.blocks import normalise
 from ssd7_ffam_tf.models.weights import Arrays, named_variables
 from ssd7_ffam_tf.runtime.spec import AnchorLevel
-from ssd7_ffam_tf.training.cluster import Cluster
+from ssd7_ffam_tf.training.cluster import WORKER_GONE, Cluster
 from ssd7_ffam_tf.training.losses import Loss
 from ssd7_ffam_tf.training.optimizers import Optimizer, Tensors
 from ssd7_ffam_tf.training.pipeline import Batch, Batches
@@ -53,6 +53,7 @@ class Trainer:
             dataset = partial(self._batches.dataset, first_step)
             options = tf.distribute.InputOptions(experimental_fetch_to_device=False)
             self._stream = iter(self._cluster.strategy.distribute_datasets_from_function(dataset, options))
+            self._blend.get_concrete_function(tf.TensorSpec(()))  # traced now, not while speed is measured
         losses = []
         for step, rate in enumerate(rates, first_step + 1):
             try:
@@ -78,7 +79,7 @@ class Trainer:
         if isinstance(error, tf.errors.ResourceExhaustedError):
             return InputError("out of memory: lower --batch_size or --crop_size")
         if isinstance(error, tf.errors.UnavailableError):
-            return InputError("a worker has gone; start every worker again to resume")
+            return InputError(WORKER_GONE)
         return error
 
     def _state_variables(self) -> dict[str, tf.Variable]:

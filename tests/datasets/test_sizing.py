@@ -30,6 +30,12 @@ def test_input_and_crop(samples, input_size, crop_size):
     assert sizing.choose_crop_size(samples, input_size) == crop_size
 
 
+def test_the_crop_holds_a_rare_large_class():
+    (sample, *_) = pictures((640, 640), *[24] * 25, 400)
+    sample.class_ids[-1] = 1
+    assert sizing.choose_crop_size([sample] * 30, (480, 480)) == (288, 288)  # 400 pixels become 300
+
+
 def test_anchors_are_the_boxes_nearest_each_level():
     anchors = sizing.choose_anchor_sizes(pictures((640, 640), 40, 240), (320, 320), (8, 16, 32))
     assert anchors == ((20, 20), (48, 48), (120, 120))

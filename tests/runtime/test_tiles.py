@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import example, given
@@ -35,6 +37,19 @@ PHOTOS = colour_spec(320, 320, median_picture_size=(500, 375), largest_picture_s
 )
 def test_which_pictures_are_tiled(spec, size, mode, expected):
     assert needs_tiles(size, spec, mode) == expected
+
+
+def test_a_larger_input_tiles_at_the_scale_of_training():
+    spec = dataclasses.replace(AERIAL, input_size=(1024, 640), trained_input_size=(512, 320))
+    seen = []
+
+    def nothing(pixels, placement):
+        seen.append(placement.picture_size)
+        return Detections(np.empty((0, 4), np.float32), np.empty(0, np.float32), np.empty(0, np.int32))
+
+    # Twice the median picture fills twice the input of training.
+    detect_in_tiles(Picture(np.zeros((1194, 1916, 3), np.uint8)), spec, nothing)
+    assert seen == [(1024, 638)]
 
 
 @given(st.integers(320, 20_000))

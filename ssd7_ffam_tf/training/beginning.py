@@ -1,0 +1,58 @@
+"""Where a command starts: from the folder's checkpoint, or from a new one."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Sequence
+
+from ssd7_ffam_tf.datasets.records import Sample
+from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.training.budget import Budget, default_minutes
+from ssd7_ffam_tf.training.checkpoint import Checkpoint
+from ssd7_ffam_tf.training.fine_tuning import load_parent
+from ssd7_ffam_tf.training.folder import CHECKPOINT
+from ssd7_ffam_tf.training.plan import make_plan
+from ssd7_ffam_tf.training.settings import Settings
+
+
+def resumed(settings: Settings, data: str, pictures: int, stored: bytes) -> Checkpoint | None:
+    """The stored run, if this command carries it on. `data` is the data's fingerprint."""
+    path, budget = settings.folder / CHECKPOINT, _budget(settings, pictures)
+    if settings.overwrite:
+        # Repeating an interrupted command resumes it, even if it had --overwrite.
+        with contextlib.suppress(InputError):
+            checkpoint = Checkpoint.from_bytes(stored, path)
+            if checkpoint.is_unfinished_start_of(settings.identity(), data, budget):
+                return checkpoint
+        return None
+    if not stored:
+        return None
+    checkpoint = Checkpoint.from_bytes(stored, path)
+    has_length = settings.max_minutes or settings.steps or settings.qat_steps
+    checkpoint.carry_on(settings.identity(), data, budget if has_length else checkpoint.budget)
+    return checkpoint
+
+
+def begun(
+    settings: Settings,
+    data: str,
+    samples: Sequence[Sample],
+    class_names: Sequence[str],
+    replicas: int,
+    on_pieces: bool,
+) -> Checkpoint:
+    parent = load_parent(settings.init_from).spec if settings.init_from else None
+    plan = make_plan(settings, samples, class_names, parent)
+    plan = dataclasses.replace(
+        plan,
+        spec=dataclasses.replace(
+            plan.spec, fixed_scale=settings.overhead or on_pieces, trained_on_pieces=on_pieces
+        ),
+        batch_size=settings.batch_size or replicas * math.ceil(plan.batch_size / replicas),
+    )
+    return Checkpoint(settings.identity(), data, plan, _budget(settings, len(samples)))
+
+
+def _budget(settings: Settings, pictures: int) -> Budget:
+    minutes = settings.max_minutes or (None if settings.steps else default_minutes(pictures))
+    return Budget(minutes, settings.steps, settings.qat_steps)
