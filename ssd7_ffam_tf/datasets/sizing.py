@@ -7,7 +7,7 @@ import numpy as np
 from ssd7_ffam_tf.datasets.records import Sample
 
 STRIDE = 32
-SMALL_OBJECT = 18  # pixels that small objects should reach, as the root of their area
+SMALL_OBJECT = 17  # pixels that small objects should reach, as the root of their area
 USUAL_OBJECT, QUICK_INPUT = 36, 480  # the median should reach the first, if an input of the second allows
 FEWEST_TO_JUDGE = 20  # boxes of one class
 SHORTEST_INPUT, LONGEST_INPUT = 160, 1024  # of the longer side
