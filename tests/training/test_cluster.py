@@ -41,7 +41,7 @@ def run_together(*jobs):
 
 
 def test_devices_and_workers_make_the_update_of_one_process(scenes, tmp_path):
-    jobs = list(zip(["", "", *two_workers()], ["one", "devices", "workers", "workers"], strict=True))
+    jobs = list(zip(["{}", "{}", *two_workers()], ["one", "devices", "workers", "workers"], strict=True))
     run_together(
         *[(config, SCRIPT, mode, scenes, tmp_path / f"{n}.npy") for n, (config, mode) in enumerate(jobs)]
     )

@@ -14,6 +14,8 @@ pytestmark = pytest.mark.full
 
 # The command as it is, but saving after every step or two, so that kills land in saves too.
 EAGER_TRAIN = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 from ssd7_ffam_tf import cli, train
 from ssd7_ffam_tf.training import loop
 loop.SECONDS_PER_CHECKPOINT, loop.SECONDS_PER_ROUND = 0, 0.02
