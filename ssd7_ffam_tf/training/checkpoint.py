@@ -14,8 +14,9 @@ from ssd7_ffam_tf.errors import InputError
 from ssd7_ffam_tf.runtime.spec import with_tuples
 from ssd7_ffam_tf.training.budget import Budget, Phase
 from ssd7_ffam_tf.training.plan import Plan
+from ssd7_ffam_tf.training.trainer import averaged_weights
 
-FLOAT, QAT = "float", "quantization_aware"
+FLOAT, QAT, BEST = "float", "quantization_aware", "best"
 
 
 @dataclass
@@ -29,7 +30,12 @@ class Checkpoint:
     history: list[dict[str, float]] = field(default_factory=list)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     finished: bool = False
+    best_step: int = 0  # whose float weights are used: those in states[BEST], or else the last
+    best_score: float = 0
     states: dict[str, Arrays] = field(default_factory=dict)  # each phase's weights, average and optimizer
+
+    def float_weights(self) -> Arrays:
+        return self.states.get(BEST) or averaged_weights(self.states[FLOAT])
 
     def to_bytes(self) -> bytes:
         header = dataclasses.asdict(dataclasses.replace(self, states={})) | {"plan": self.plan.to_dict()}

@@ -6,9 +6,8 @@ from ssd7_ffam_tf.backend import keras
 from ssd7_ffam_tf.export.trained import WEIGHTS_FILE, TrainedModel, load_trained
 from ssd7_ffam_tf.models.weights import named_variables
 from ssd7_ffam_tf.runtime.spec import ModelSpec
-from ssd7_ffam_tf.training.checkpoint import FLOAT, Checkpoint
+from ssd7_ffam_tf.training.checkpoint import Checkpoint
 from ssd7_ffam_tf.training.folder import CHECKPOINT
-from ssd7_ffam_tf.training.trainer import averaged_weights
 
 
 def load_parent(source: str) -> TrainedModel:
@@ -17,7 +16,7 @@ def load_parent(source: str) -> TrainedModel:
     if path.is_file():
         checkpoint = Checkpoint.from_bytes(path.read_bytes(), path)
         if not (checkpoint.finished and path.with_name(WEIGHTS_FILE).exists()):
-            return TrainedModel(checkpoint.plan.spec, averaged_weights(checkpoint.states[FLOAT]), {}, {})
+            return TrainedModel(checkpoint.plan.spec, checkpoint.float_weights(), {}, {})
     return load_trained(source)
 
 

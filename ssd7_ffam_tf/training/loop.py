@@ -15,6 +15,7 @@ from ssd7_ffam_tf.training.budget import FEWEST_STEPS, Clock
 from ssd7_ffam_tf.training.checkpoint import FLOAT, QAT, Checkpoint
 from ssd7_ffam_tf.training.cluster import Cluster
 from ssd7_ffam_tf.training.folder import CHECKPOINT, LOGS
+from ssd7_ffam_tf.training.overfitting import consider, next_mark
 from ssd7_ffam_tf.training.progress import Progress
 from ssd7_ffam_tf.training.trainer import Trainer, averaged_weights
 
@@ -49,12 +50,14 @@ class Loop:
         guess = phase.step + FEWEST_STEPS if phase.step else 1000 * FEWEST_STEPS
         phase.steps = phase.steps or int(most_steps if math.isfinite(most_steps) else guess)
         # The first round is slowed by tracing, so speed is measured from its end.
-        count, first_step, first_time = 1, 0, 0.0
+        count, first_step, first_time, pace = 1, 0, 0.0, 0.0
         next_save = next_validation = self.clock() + SECONDS_PER_CHECKPOINT
 
         with contextlib.closing(Progress(name, self.folder / LOGS, self.cluster.is_chief)) as progress:
             while not phase.is_over:
-                rates = [rate(step, phase.steps) for step in range(phase.steps)[phase.step :][:count]]
+                mark = next_mark(phase.step)
+                steps = range(phase.step, min(phase.step + count, phase.steps, mark))
+                rates = [rate(step, phase.steps) for step in steps]
                 loss = trainer.train(earlier + phase.step, rates)
                 phase.step += len(rates)
                 if not math.isfinite(loss):
@@ -72,21 +75,24 @@ class Loop:
                 else:
                     count, first_step, first_time = 4, phase.step, self.clock()
                 phase.steps, count = json.loads(self.cluster.share(json.dumps([phase.steps, count]).encode()))
-                if not self.cluster.is_chief or (phase.step == first_step and not phase.is_over):
+                is_candidate = phase.step == mark or phase.is_over
+                if not self.cluster.is_chief or (phase.step == first_step and not is_candidate):
                     continue
 
                 row = {"step": earlier + phase.step, "loss": loss, "learning_rate": rates[-1]}
-                if validate and self.clock() > next_validation and not phase.is_over:
+                if validate and (is_candidate or self.clock() > next_validation):
                     before = self.clock()
-                    scores = validate(averaged_weights(trainer.state()))
+                    weights = averaged_weights(trainer.state())
+                    scores = validate(weights)
+                    if is_candidate:
+                        consider(self.checkpoint, phase.step, weights, scores, phase.is_over)
                     row |= {"val_map50": scores.map50, "val_map50_95": scores.map50_95}
                     next_validation = before + max(
                         SECONDS_PER_CHECKPOINT, (self.clock() - before) / VALIDATION_SHARE
                     )
                 row["minutes"] = self.clock() / 60
                 self.checkpoint.history.append(row)
-                steps_left = phase.steps - phase.step
-                progress.show(phase, row, steps_left and steps_left * pace)
+                progress.show(phase, row, (phase.steps - phase.step) * pace)
                 if self.clock() > next_save or phase.is_over:
                     self.checkpoint.states[name] = trainer.state()
                     self.save()

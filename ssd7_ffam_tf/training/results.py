@@ -74,17 +74,15 @@ def write_results(
 
     folder = settings.folder
     steps = {"steps": checkpoint.phases[FLOAT].step, "qat_steps": checkpoint.phases[QAT].step}
+    steps["weights_of_step"] = checkpoint.best_step
     write_atomically(folder / WEIGHTS_FILE, dataclasses.replace(best.trained, spec=spec).to_bytes())
     write_atomically(folder / files.MODEL, content)
     write_atomically(folder / files.LABELS, labels_text(spec))
-    history = [dict(row) for row in checkpoint.history]
-    last_float_row = [row for row in history if row["step"] <= steps["steps"]][-1]
-    last_float_row |= {"val_map50": float_scores[split].map50, "val_map50_95": float_scores[split].map50_95}
     write_report(
         folder / files.REPORT,
         title=settings.data_name,
         settings={"recipe": settings.recipe, **checkpoint.plan.describe(), **steps, "seed": settings.seed},
-        history=history,
+        history=checkpoint.history,
         scores=scores[split],
         kept=kept,
         split=split,

@@ -26,7 +26,7 @@ from ssd7_ffam_tf.models.weights import fold_batch_norm, set_weights
 from ssd7_ffam_tf.training import folder as files
 from ssd7_ffam_tf.training.beginning import begun, resumed
 from ssd7_ffam_tf.training.budget import QAT_SHARE, Clock
-from ssd7_ffam_tf.training.checkpoint import FLOAT, QAT, fingerprint
+from ssd7_ffam_tf.training.checkpoint import BEST, FLOAT, QAT, fingerprint
 from ssd7_ffam_tf.training.cluster import Cluster
 from ssd7_ffam_tf.training.loop import Loop
 from ssd7_ffam_tf.training.optimizers import Adam
@@ -160,8 +160,10 @@ class _Run:
             self._train_quantized(0)
             return None
 
+        if BEST in checkpoint.states:
+            say(f"val was better at step {checkpoint.best_step}, so those weights are used")
         say("quantizing")
-        weights = averaged_weights(checkpoint.states[FLOAT])
+        weights = checkpoint.float_weights()
         folded = fold_batch_norm(weights)
         checkpoint.ranges = checkpoint.ranges or self._calibrate(folded)
         trained = TrainedModel(self._score_float.spec, weights, folded, checkpoint.ranges)
@@ -242,7 +244,7 @@ class _Run:
             return
         with self._cluster.strategy.scope():
             folded, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
-            set_weights(folded, fold_batch_norm(averaged_weights(checkpoint.states[FLOAT])))
+            set_weights(folded, fold_batch_norm(checkpoint.float_weights()))
             model = quantized(folded, checkpoint.ranges)
         crops = self._recipe.last_augmentation(self._plan.crop_size, *self._orientations)
         batches = dataclasses.replace(self._batches, augmentation=crops)
