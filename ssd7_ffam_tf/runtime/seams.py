@@ -74,6 +74,14 @@ def merge_tiles(grid: Sequence[Sequence[Tile]], overlap: int) -> Detections:
                 longer = cut[best] & ((boxes[twin] - boxes[best]) * _OUTWARD > 0)
                 boxes[best, longer], cut[best, longer] = boxes[twin, longer], cut[twin, longer]
                 pieces.append(twin)
+        if not was_cut[best]:
+            # Whole views vote: keeping the highest score would give a false alarm several chances.
+            whole = [piece for piece in pieces if not was_cut[piece]]
+            boxes[best], scores[best] = (
+                np.average(boxes[whole], 0, scores[whole].astype(float) + 1e-6),
+                scores[whole].mean(),
+            )
+    order = np.argsort(-scores, kind="stable")
     return Detections(boxes, scores, class_ids)[order[kept[order]]]
 
 
