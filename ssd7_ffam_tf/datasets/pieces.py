@@ -16,7 +16,6 @@ from ssd7_ffam_tf.runtime.tiles import tile_starts
 
 VANISHING_OBJECT = 10  # pixels of the median object, at the largest input
 PIECE_INPUT = 512
-LEAST_VISIBLE = 0.4
 
 
 def piece_side(samples: Sequence[Sample]) -> int | None:
@@ -55,6 +54,6 @@ def _piece(sample: Sample, left: int, top: int, side: int, path: Path) -> Sample
     size = min(side, sample.size[0]), min(side, sample.size[1])
     boxes = (sample.boxes - (left, top, left, top)).clip(0, size * 2).astype(np.float32)
     shown = (boxes[:, 2:] - boxes[:, :2]) / (sample.boxes[:, 2:] - sample.boxes[:, :2])
-    kept = shown.prod(axis=1) > LEAST_VISIBLE
+    kept = shown.prod(axis=1) > sizing.LEAST_VISIBLE
     labels = {name: getattr(sample, name)[kept] for name in ("class_ids", "difficult", "crowd")}
     return dataclasses.replace(sample, image_path=path, size=size, boxes=boxes[kept], **labels)

@@ -12,6 +12,7 @@ USUAL_OBJECT, QUICK_INPUT = 36, 480  # the median should reach the first, if an 
 FEWEST_TO_JUDGE = 20  # boxes of one class
 SHORTEST_INPUT, LONGEST_INPUT = 160, 1024  # of the longer side
 SMALLEST_CROP = 128
+LEAST_VISIBLE = 0.4  # of a box's area, for a crop or a piece to keep its label
 
 
 def fit_scale(picture_size: tuple[int, int], input_size: tuple[int, int]) -> float:

@@ -9,6 +9,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from ssd7_ffam_tf.datasets.sizing import LEAST_VISIBLE
 from ssd7_ffam_tf.training.pictures import Held, Picture
 
 GREY = (128, 128, 128)
@@ -26,7 +27,7 @@ class Crops:
     zoom: float = 1.4
     stretch: float = 1.3  # MediaPipe and Frigate stretch pictures to the input
     colour: float = 0.3
-    least_visible: float = 0.4
+    least_visible: float = LEAST_VISIBLE
 
     def __call__(self, draw: Callable[[], Held], rng: random.Random) -> Picture:
         width, height = self.size

@@ -143,8 +143,7 @@ class _Run:
             samples, lambda s: fit_scale(s.size, plan.spec.input_size), recipe.picture_detail, recipe.on_crops
         )
         pool.preload(sum(phase.step for phase in loop.checkpoint.phases.values()))
-        self._orientations = (settings.overhead, settings.mirror)
-        augmentation = recipe.augmentation(plan.crop_size, *self._orientations)
+        augmentation = recipe.augmentation(plan.crop_size, settings.overhead, settings.mirror)
         self._batches = Batches(pool, augmentation, plan.crop_size, plan.batch_size, settings.seed)
         keras.utils.set_random_seed(settings.seed)
         self._score_float = FloatScorer(plan.spec)
@@ -246,7 +245,8 @@ class _Run:
             folded, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
             set_weights(folded, fold_batch_norm(checkpoint.float_weights()))
             model = quantized(folded, checkpoint.ranges)
-        crops = self._recipe.last_augmentation(self._plan.crop_size, *self._orientations)
+        settings = self._settings
+        crops = self._recipe.last_augmentation(self._plan.crop_size, settings.overhead, settings.mirror)
         batches = dataclasses.replace(self._batches, augmentation=crops)
         trainer = Trainer(self._cluster, model, spec.levels, self._recipe.loss, Adam, batches, 0)
         self._loop.run(
