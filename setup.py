@@ -24,6 +24,7 @@ setup(
         "opencv-python-headless>=4.8,<4.12",
         "pillow>=11,<14",
         "pyyaml>=6,<7",
+        "simplejpeg>=1.8,<2",
         "tqdm>=4.64,<5",
     ],
     extras_require={

@@ -77,6 +77,12 @@ def _parser() -> cli.Parser:
         metavar="RATE",
         help="default: 0.1, growing in a long run",
     )
+    add(
+        "--recolour",
+        type=cli.number(float, 0, 1),
+        metavar="SHARE",
+        help="give this share of crops a random hue, if colour does not tell the classes apart (default: 0)",
+    )
     add("--seed", type=cli.number(int, 0, 2**31 - 1), metavar="N", help="default: 0")
     add("--train_on_val", action=switch, help="train on the val split too")
     add("--score_test", action=switch, help="also report scores on the test split")

@@ -1,5 +1,6 @@
 """Fusion: each map but the deepest gains the map below it."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from ssd7_ffam_tf.backend import keras
@@ -13,12 +14,12 @@ def transposed(
     lateral: bool,
     activation: str | None,
     chained: bool = True,
-    smoothing: int = 3,
+    smoothing: Sequence[tuple[int, int]] = (),
 ) -> Maps:
     """Transposed convolution, sum, ReLU and smoothing. `lateral` first convolves the finer map.
 
     The deeper map is the fused one if `chained`, or else the trunk's. The smaller of the two is padded.
-    `smoothing` is the side of the last kernel.
+    `smoothing` has the last convolution's filters and kernel for each map; by default its channels, and 3.
     """
     fused = [maps[-1]]
     for level in reversed(range(len(maps) - 1)):
@@ -31,9 +32,8 @@ def transposed(
         finer = padded(finer, deeper.shape[1], deeper.shape[2], f"{name}_grow")
         deeper = padded(deeper, finer.shape[1], finer.shape[2], f"{name}_pad")
         summed = add_relu(finer, deeper, f"{name}_sum")
-        fused.insert(
-            0, blocks.convolution(summed, f"{name}_smooth", channels, smoothing, activation=activation)
-        )
+        filters, kernel = smoothing[level] if smoothing else (channels, 3)
+        fused.insert(0, blocks.convolution(summed, f"{name}_smooth", filters, kernel, activation=activation))
     return fused
 
 

@@ -17,6 +17,8 @@ _COARSE_STEM: Layout = ((4, 4), (2, 2), (3, 1), (2, 2), (3, 1), (2, 2), (3, 1))
 # A microcontroller's arena holds the input and little more. A thin linear step keeps most of the picture,
 # and the wide steps come once the input's memory is free.
 _THIN_STEM: Layout = ((8, 4), (3, 1), *_FINE_STEM[2:])
+# Steps that overlap lose less of a small object that lies between two cells.
+_KEEN_STEM: Layout = (*_THIN_STEM[:2], (4, 2), *_THIN_STEM[3:])
 # A wide stride-4 step and a convolution at that stride learn more than the fine stem, in the same time.
 _WIDE_STEM: Layout = ((4, 4), (3, 1), *_FINE_STEM[2:])
 _MIXED_STEM: Layout = ((4, 4), (1, 1), *_FINE_STEM[2:])
@@ -65,29 +67,39 @@ def _trunk(
 
 
 def _tuned(
-    layout: Layout, *filters: int, packed: bool = True, stem_activation: str | None = "relu"
+    layout: Layout,
+    *filters: int,
+    packed: bool = True,
+    stem_activation: str | None = "relu",
+    smoothing: tuple[tuple[int, int], ...] = (),
+    plain_levels: int = 0,
 ) -> Architecture:
     return Architecture(
         partial(_trunk, layout=layout, filters=filters, packed=packed, stem_activation=stem_activation),
-        partial(fusion.transposed, lateral=False, activation="relu"),
+        partial(fusion.transposed, lateral=False, activation="relu", smoothing=smoothing),
         partial(attention.channel_and_spatial, kernel=3, channel_statistics=("mean",)),
         strides=_STRIDES,
+        plain_levels=plain_levels,
     )
 
 
-def _lean(architecture: Architecture, plain_levels: int) -> Architecture:
-    """With 1x1 smoothing and less attention, which leaves the time to a wider trunk."""
-    smoothed = partial(fusion.transposed, lateral=False, activation="relu", smoothing=1)
-    return replace(architecture, fusion=smoothed, plain_levels=plain_levels)
-
-
+_thin = partial(_tuned, packed=False, stem_activation=None)
 _DEFAULT = _tuned(_FINE_STEM, 16, 32, 48, 48, 64, 96, 96)
 TUNED = {
     "ssd7_ffam_tuned": _DEFAULT,
-    "ssd7_ffam_wide": _lean(_tuned(_WIDE_STEM, 32, 32, 64, 64, 80, 96, 96), plain_levels=1),
-    "ssd7_ffam_swift": _lean(_tuned(_MIXED_STEM, 48, 32, 48, 48, 64, 80, 80), plain_levels=2),
+    # 1x1 smoothing and less attention leave the time to a wider trunk.
+    "ssd7_ffam_wide": _tuned(
+        _WIDE_STEM, 32, 32, 64, 64, 80, 96, 96, smoothing=((64, 1), (80, 1)), plain_levels=1
+    ),
+    "ssd7_ffam_swift": _tuned(
+        _MIXED_STEM, 48, 32, 48, 48, 64, 80, 80, smoothing=((48, 1), (64, 1)), plain_levels=2
+    ),
     "ssd7_ffam_fast": _tuned(_COARSE_STEM, 16, 48, 32, 64, 64, 80, 64),
-    "ssd7_ffam_mcu": _tuned(_THIN_STEM, 12, 32, 64, 32, 64, 80, 80, packed=False, stem_activation=None),
+    "ssd7_ffam_mcu": _thin(_THIN_STEM, 12, 32, 64, 32, 64, 80, 80),
+    # A transposed convolution takes four bytes of the arena for each output, so the map widens after it.
+    "ssd7_ffam_keen": _thin(
+        _KEEN_STEM, 12, 32, 80, 32, 64, 64, 80, smoothing=((64, 3), (64, 1)), plain_levels=2
+    ),
     "ssd7_ffam_micro": _tuned(_COARSE_STEM, 12, 48, 32, 64, 64, 80, 80, packed=False),
     "ssd7_ffam_nano": _tuned(_COARSE_STEM, 8, 24, 16, 32, 32, 48, 48, packed=False),
     # Everyday photos need more layers, and a view of the whole picture.

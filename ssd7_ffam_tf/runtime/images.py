@@ -8,7 +8,9 @@ from pathlib import Path, PurePath
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from ssd7_ffam_tf.errors import InputError
 
@@ -95,10 +97,19 @@ class Picture:
             if size and self._own:
                 width, height = (math.ceil(side * least_detail) for side in self._turned(size))
                 image.draft(None, (width, height))
-            if self.orientation != 1:
-                image = image.transpose(_TO_UPRIGHT[self.orientation])
-            image = _to_rgb(image)
+            image = self._decoded(image)
         return resize(image, size) if size else image
+
+    def _decoded(self, image: Image.Image) -> np.ndarray:
+        if self.orientation != 1:
+            return _to_rgb(image.transpose(_TO_UPRIGHT[self.orientation]))
+        if self._own and isinstance(image, JpegImageFile) and image.mode == "RGB" and image.fp:
+            # The same pixels as Pillow's, without its two copies. It refuses even harmless flaws, which
+            # Pillow tells from real damage.
+            with contextlib.suppress(ValueError):
+                image.fp.seek(0)
+                return simplejpeg.decode_jpeg(image.fp.read(), min_width=image.width, min_height=image.height)
+        return _to_rgb(image)
 
     def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
         return (size[1], size[0]) if self.orientation >= 5 else size

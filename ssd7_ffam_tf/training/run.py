@@ -29,6 +29,7 @@ from ssd7_ffam_tf.training.beginning import begun, resumed
 from ssd7_ffam_tf.training.budget import QAT_SHARE, Clock
 from ssd7_ffam_tf.training.checkpoint import BEST, FLOAT, QAT, ROUNDED, fingerprint
 from ssd7_ffam_tf.training.cluster import Cluster
+from ssd7_ffam_tf.training.hues import with_any_hue
 from ssd7_ffam_tf.training.loop import Loop
 from ssd7_ffam_tf.training.optimizers import Adam
 from ssd7_ffam_tf.training.pictures import PicturePool
@@ -148,6 +149,7 @@ class _Run:
         )
         pool.preload(sum(phase.step for phase in loop.checkpoint.phases.values()))
         augmentation = recipe.augmentation(plan.crop_size, settings.overhead, settings.mirror)
+        augmentation = with_any_hue(augmentation, settings.recolour)
         self._batches = Batches(pool, augmentation, plan.crop_size, plan.batch_size, settings.seed)
         keras.utils.set_random_seed(settings.seed)
         self._score_float = FloatScorer(plan.spec)

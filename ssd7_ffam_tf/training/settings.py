@@ -43,6 +43,7 @@ class Settings:
     weight_decay: float | None = None
     overhead: bool = False
     mirror: bool = True
+    recolour: float = 0
     seed: int = 0
     train_on_val: bool = False
 

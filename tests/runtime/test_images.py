@@ -125,6 +125,32 @@ def test_a_truncated_file_is_refused(tmp_path, suffix, share):
         load_image(path, (16, 16))
 
 
+@pytest.mark.parametrize("fraction", [1, 2, 4, 8])
+@pytest.mark.parametrize(
+    "options", [{}, {"subsampling": 0}, {"subsampling": 1}, {"progressive": True}, {"keep_rgb": True}]
+)
+def test_a_jpeg_has_the_pixels_that_pillow_decodes(tmp_path, options, fraction):
+    path = tmp_path / "a.jpg"
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (131, 203, 3), np.uint8)).save(path, **options)
+    size = 203 // fraction, 131 // fraction
+    with Image.open(path) as opened:
+        opened.draft(None, size)
+        assert np.array_equal(load_image(path, size), resize(np.asarray(opened), size))
+
+
+@pytest.mark.parametrize(
+    ("marker", "flawed"),
+    [(b"\xff\xda", b"\0\0\xff\xda"), (b"\xff\xd9", b"\xff\xd9a motion photo's video")],
+    ids=["stray bytes", "appended data"],
+)
+def test_a_jpeg_with_a_harmless_flaw_reads_as_a_clean_one(tmp_path, marker, flawed, capfd):
+    Image.fromarray(PICTURE).save(tmp_path / "a.jpg")
+    (tmp_path / "b.jpg").write_bytes((tmp_path / "a.jpg").read_bytes().replace(marker, flawed))
+    for size in None, (48, 32):
+        assert np.array_equal(load_image(tmp_path / "b.jpg", size), load_image(tmp_path / "a.jpg", size))
+    assert capfd.readouterr().err == ""
+
+
 @pytest.mark.parametrize("source", [PICTURE / 255, PICTURE[..., 0], PICTURE[None], PICTURE[:0], None, b"a"])
 def test_other_values_are_refused(source):
     with pytest.raises(InputError):
