@@ -60,14 +60,14 @@ class Decoder:
             best = np.argsort(-found, kind="stable")[:MAX_CANDIDATES]
             rows, class_ids, found = rows[best], class_ids[best], found[best]
 
-        boxes = anchors.decode(self._offsets.to_float(offsets[rows]), self._anchors[rows])
+        boxes = anchors.decode(self._offsets.to_float(offsets.take(rows, 0)), self._anchors.take(rows, 0))
         kept = suppress(boxes, found, class_ids, spec.nms_iou)
-        boxes = placement.to_picture(boxes[kept])
+        boxes = placement.to_picture(boxes.take(kept, 0))
         # A box in the padding has no area left.
-        visible = np.flatnonzero((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1]))[:max_detections]
+        visible = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
         kept = kept[visible]
         return Detections(
-            boxes[visible],
+            boxes.take(visible, 0),
             found[kept],
             class_ids[kept].astype(np.int32),
             spec.class_names,
@@ -80,7 +80,7 @@ class Decoder:
         if logits.dtype.kind == "i":
             lowest = math.ceil(lowest)  # keeps the comparison in int8
         flat = logits.reshape(-1)
-        passed = np.flatnonzero(flat >= lowest)
+        (passed,) = (flat >= lowest).nonzero()
         return *np.divmod(passed, logits.shape[1]), 1 / (1 + np.exp(-self._scores.to_float(flat[passed])))
 
     def _select_softmax(self, logits: np.ndarray, threshold: float) -> tuple[np.ndarray, ...]:

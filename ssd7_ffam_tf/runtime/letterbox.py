@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ssd7_ffam_tf.runtime.images import ImageSource, Picture, open_picture
@@ -36,9 +37,10 @@ def place(picture_size: tuple[int, int], spec: ModelSpec) -> Placement:
 
 def pad(fitted: np.ndarray, input_size: tuple[int, int]) -> np.ndarray:
     """`fitted` at the top left of a new mid-grey input."""
-    pixels = np.full((input_size[1], input_size[0], 3), PAD_VALUE, np.uint8)
-    pixels[: fitted.shape[0], : fitted.shape[1]] = fitted
-    return pixels
+    below, right = input_size[1] - fitted.shape[0], input_size[0] - fitted.shape[1]
+    return cv2.copyMakeBorder(
+        fitted, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(PAD_VALUE, PAD_VALUE, PAD_VALUE)
+    )
 
 
 def fit(picture: Picture, spec: ModelSpec) -> tuple[np.ndarray, Placement]:

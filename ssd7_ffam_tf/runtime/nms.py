@@ -10,6 +10,8 @@ import numpy as np
 # Boxes are taken this many at a time, which bounds the pairs when all lie on top of each other.
 _BLOCK = 1024
 CROWD = 200  # boxes
+# OpenCV keeps classes apart only where coordinates are positive, and a box can hang over the input's edge.
+_POSITIVE = 2.0**20
 
 
 def suppress(boxes: np.ndarray, scores: np.ndarray, class_ids: np.ndarray, max_iou: float) -> np.ndarray:
@@ -17,8 +19,9 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, class_ids: np.ndarray, max_i
     if 0 < len(boxes) < CROWD:
         rectangles = boxes.astype(float)
         rectangles[:, 2:] -= rectangles[:, :2]
-        rectangles[:, 0] += _class_shifts(boxes, class_ids)
-        return np.asarray(cv2.dnn.NMSBoxes(rectangles.tolist(), scores.tolist(), 0, max_iou), int)
+        rectangles[:, :2] += _POSITIVE
+        best = cv2.dnn.NMSBoxesBatched(rectangles.tolist(), scores.tolist(), class_ids.tolist(), 0, max_iou)
+        return np.asarray(best, int)
     ranked = np.argsort(-scores, kind="stable")
     kept = ranked[:0]
     for start in range(0, len(ranked), _BLOCK):
@@ -28,15 +31,10 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, class_ids: np.ndarray, max_i
     return kept
 
 
-def _class_shifts(boxes: np.ndarray, class_ids: np.ndarray) -> np.ndarray:
-    """Added to x, these lay the classes side by side."""
-    return class_ids * (float(boxes.max() - boxes.min()) + 1)
-
-
 def _overlapping_pairs(
     boxes: np.ndarray, class_ids: np.ndarray, max_iou: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    shifts = _class_shifts(boxes, class_ids)
+    shifts = class_ids * (float(boxes.max() - boxes.min()) + 1)  # lays the classes side by side
     order = np.argsort(boxes[:, 0] + shifts)
     x1, y1, x2, y2 = np.ascontiguousarray(boxes[order].T)
     shifts = shifts[order]

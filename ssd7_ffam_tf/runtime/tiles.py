@@ -23,29 +23,29 @@ TOLERATED_SHRINK = 1.3
 SCENE_PIXELS = 70_000_000
 
 
-def shrink(picture_size: tuple[int, int], spec: ModelSpec) -> float:
+def shrink(picture_size: tuple[int, int], input_size: tuple[int, int]) -> float:
     """How many times smaller a picture gets to fit the input."""
-    return max(picture_size[0] / spec.input_size[0], picture_size[1] / spec.input_size[1])
+    return max(picture_size[0] / input_size[0], picture_size[1] / input_size[1])
 
 
 def excess(picture_size: tuple[int, int], spec: ModelSpec) -> float:
     """How many times more a picture must shrink than any that the model is known to handle."""
-    usual = shrink(_usual_size(spec), _as_trained(spec))
-    return shrink(picture_size, spec) / max(shrink(spec.largest_picture_size, spec), usual * TOLERATED_SHRINK)
+    known = max(shrink(spec.largest_picture_size, spec.input_size), _usual_shrink(spec) * TOLERATED_SHRINK)
+    return shrink(picture_size, spec.input_size) / known
 
 
 def needs_tiles(picture_size: tuple[int, int], spec: ModelSpec, mode: TileMode) -> bool:
     if mode == "auto":
         is_scene = spec.fixed_scale or picture_size[0] * picture_size[1] > SCENE_PIXELS
         return is_scene and excess(picture_size, spec) > 1
-    return mode == "on" and shrink(picture_size, spec) > shrink(_usual_size(spec), _as_trained(spec))
+    return mode == "on" and shrink(picture_size, spec.input_size) > _usual_shrink(spec)
 
 
 def detect_in_tiles(
     picture: Picture, spec: ModelSpec, detect: Callable[[np.ndarray, Placement], Detections]
 ) -> Detections:
     """Scale the picture as the usual training picture was, and `detect` in overlapping inputs."""
-    usual = place(_usual_size(spec), _as_trained(spec))
+    usual = place(_usual_size(spec), dataclasses.replace(spec, input_size=_trained_size(spec)))
     width, height = (
         # Never past twice the size: a model trained on thumbnails would fill the memory.
         max(1, round(side * min(fitted / whole, 2)))
@@ -75,8 +75,12 @@ def tile_starts(length: int, tile: int, overlap: int) -> list[int]:
     return [(length - tile) * step // steps for step in range(steps + 1)]
 
 
-def _as_trained(spec: ModelSpec) -> ModelSpec:
-    return dataclasses.replace(spec, input_size=spec.trained_input_size or spec.input_size)
+def _usual_shrink(spec: ModelSpec) -> float:
+    return shrink(_usual_size(spec), _trained_size(spec))
+
+
+def _trained_size(spec: ModelSpec) -> tuple[int, int]:
+    return spec.trained_input_size or spec.input_size
 
 
 def _usual_size(spec: ModelSpec) -> tuple[int, int]:

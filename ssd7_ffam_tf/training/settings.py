@@ -12,7 +12,7 @@ class Size(NamedTuple):
 
 
 SIZES = {
-    "micro": Size(("ssd7_ffam_micro", "ssd7_ffam_mcu"), 0.5),
+    "micro": Size(("ssd7_ffam_micro", "ssd7_ffam_mcu", "ssd7_ffam_keen"), 0.5),
     "fast": Size(("ssd7_ffam_swift", "ssd7_ffam_fast"), 0.75),
     "default": Size(("ssd7_ffam_tuned", "ssd7_ffam_wide"), 1.0),
 }

@@ -61,5 +61,5 @@ def start(
     fresh_crops = FRESH_CROPS * len(batches.pool) * (TURNS if settings.overhead else 1)
     muon = partial(Muon, bases={STEM: basis}, fresh_steps=fresh_crops / batches.batch_size)
     if settings.weight_decay is not None:
-        muon = partial(Muon, bases={STEM: basis}, decay=settings.weight_decay)
+        muon = partial(muon, decay=settings.weight_decay, fresh_steps=math.inf)
     return partial(Tied, muon, plan.turn_cycles) if tied else muon

@@ -80,6 +80,14 @@ def test_of_equal_scores_the_earlier_box_is_kept(count):
     assert suppress(boxes, np.full(count, 0.5, np.float32), np.zeros(count, int), 0.5).tolist() == [0]
 
 
+@pytest.mark.parametrize("copies", [1, CROWD])
+def test_a_box_over_the_top_left_corner_is_not_suppressed_by_another_class(copies):
+    # Moved by the largest coordinate, as OpenCV moves class 1, the second would lie on the first.
+    boxes = np.float32([[0, 0, 20, 20], [-19, -19, 1, 1]] * copies)
+    scores, class_ids = np.float32([0.9, 0.8] * copies), np.array([0, 1] * copies)
+    assert suppress(boxes, scores, class_ids, 0.5).tolist() == [0, 1]
+
+
 def test_detections_select_rows_and_check_their_shapes():
     found = Detections(np.eye(2, 4), np.array([0.9, 0.2]), np.array([1, 0]), ("a", "b"))
     assert found[found.scores < 0.5].class_names == ["a"]
