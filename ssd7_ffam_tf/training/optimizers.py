@@ -56,9 +56,10 @@ class Muon:
 
     MOMENTUM = 0.9
     ADAM = 2.0  # Adam's rate, as a multiple of Muon's
-    # Once a fusion's ReLU is always open, the next batch norm hides the bias before it, which then drifts
-    # into the hundreds. There neither bfloat16 nor int8 can tell the features apart.
-    LARGEST_FUSION_BIAS = 8.0
+    # Once a ReLU is always open, the next batch norm hides the bias before it. Unchecked, that bias
+    # drifts into the hundreds, where neither bfloat16 nor int8 can tell the features apart.
+    # So its part beyond FREE_BIAS decays. A hard limit would silence a channel that inherits a larger one.
+    FREE_BIAS, BIAS_DECAY = 4.0, 0.5
 
     def __init__(
         self,
@@ -72,7 +73,9 @@ class Muon:
         Past `fresh_steps` the pictures start to be learnt by heart, so the decay grows as the step's root.
         """
         self._decay, self._fresh_steps = decay, fresh_steps
-        kernels = [n for n in weights if n.startswith(("conv", "fusion")) and n.endswith("/kernel")]
+        hidden = [name for name in weights if name.startswith(("conv", "fusion"))]
+        kernels = [name for name in hidden if name.endswith("/kernel")]
+        self._biases = [name for name in hidden if name.endswith(("/bias", "/beta"))]
         self._bases = bases or {}
         self._momenta = {name: tf.Variable(tf.zeros(weights[name].shape)) for name in kernels}
         self._adam = Adam({name: weight for name, weight in weights.items() if name not in kernels})
@@ -80,11 +83,9 @@ class Muon:
 
     def updates(self, weights: Tensors, gradients: Tensors, rate: tf.Tensor) -> dict[str, tf.Tensor]:
         updates = self._adam.updates(weights, gradients, rate * self.ADAM)
-        for name in updates:
-            if name.endswith("_up/bias"):
-                # An inherited bias may be larger, and cutting it at once would silence its channel.
-                room = tf.nn.relu(self.LARGEST_FUSION_BIAS - weights[name])
-                updates[name] = tf.maximum(updates[name], -room)
+        for name in self._biases:
+            excess = weights[name] - tf.clip_by_value(weights[name], -self.FREE_BIAS, self.FREE_BIAS)
+            updates[name] += rate * self.BIAS_DECAY * excess
         decay = rate * self._decay * tf.sqrt(1 + self._adam.slots["count"] / self._fresh_steps)
         for name, momentum in self._momenta.items():
             gradient = gradients[name]

@@ -40,15 +40,17 @@ def test_weight_decay_doubles_after_three_times_the_fresh_steps():
     np.testing.assert_array_equal(updates["conv/bias"], 0)
 
 
-def test_a_fusions_bias_does_not_drift_out_of_int8s_reach():
-    weights = {name: tf.Variable([7.0, 0.0, 50.0]) for name in ("fusion0_up/bias", "scores0/bias")}
-    optimizer, push = Muon(weights), dict.fromkeys(weights, tf.constant([-1.0] * 3))
-    for _ in range(3):
+@pytest.mark.parametrize("hidden", ["fusion0_up/bias", "conv5_norm/beta", "fusion1_smooth_norm/beta"])
+def test_a_hidden_bias_does_not_drift_out_of_int8s_reach(hidden):
+    weights = {name: tf.Variable([0.0, 0.0, 3.0, 50.0]) for name in (hidden, "scores0/bias")}
+    optimizer, push = Muon(weights), dict.fromkeys(weights, tf.constant([-1.0, 1.0, 0.0, 0.0]))
+    for _ in range(50):
         for name, update in optimizer.updates(weights, push, tf.constant(0.5)).items():
             weights[name].assign_sub(update)
-    # Under a steady gradient Adam moves by its rate, here 1, at each step.
-    np.testing.assert_allclose(weights["scores0/bias"], [10, 3, 53], rtol=1e-4)
-    np.testing.assert_allclose(weights["fusion0_up/bias"], [8, 3, 50], rtol=1e-4)
+    # Under a steady gradient Adam moves by its rate, here 1, at each step. A quarter of the excess over 4
+    # is taken back, and the two balance at 8.
+    np.testing.assert_allclose(weights["scores0/bias"], [50, -50, 3, 50], rtol=1e-3)
+    np.testing.assert_allclose(weights[hidden], [8, -8, 3, 4], rtol=1e-3)
 
 
 def test_schedules():
