@@ -49,8 +49,14 @@ def test_a_hidden_bias_does_not_drift_out_of_int8s_reach(hidden):
             weights[name].assign_sub(update)
     # Under a steady gradient Adam moves by its rate, here 1, at each step. A quarter of the excess over 4
     # is taken back, and the two balance at 8.
-    np.testing.assert_allclose(weights["scores0/bias"], [50, -50, 3, 50], rtol=1e-3)
-    np.testing.assert_allclose(weights[hidden], [8, -8, 3, 4], rtol=1e-3)
+    np.testing.assert_allclose(weights["scores0/bias"], [50, -50, 3, 50], rtol=1e-4)
+    np.testing.assert_allclose(weights[hidden], [8, -8, 3, 4], rtol=1e-4)
+
+
+def test_a_large_inherited_bias_shrinks_slowly():
+    weights = {"fusion0_up/bias": tf.constant([50.0])}
+    updates = Muon(weights).updates(weights, {"fusion0_up/bias": tf.zeros(1)}, tf.constant(0.004))
+    np.testing.assert_allclose(updates["fusion0_up/bias"], 0.004 * 0.5 * (50 - 4), rtol=1e-4)
 
 
 def test_schedules():
