@@ -135,6 +135,17 @@ def test_another_run_is_refused(run, scenes, unseen, flag, message):
     assert contents(run) == before
 
 
+@pytest.mark.parametrize(
+    "flags", [["--recipe=paper", "--weight_decay=0.1"], ["--trunk_weights=random"]], ids=["decay", "trunk"]
+)
+def test_a_refused_overwrite_leaves_the_old_run_whole(run, scenes, tmp_path, flags):
+    folder = shutil.copytree(run, tmp_path / "run")
+    before = contents(folder)
+    with pytest.raises(InputError, match=flags[-1].partition("=")[0]):
+        train.main([f"--data={scenes}", f"--run_dir={folder}", "--overwrite", *flags])
+    assert contents(folder) == before
+
+
 def test_a_folder_in_use_or_with_other_files_is_refused(scenes, tmp_path):
     arguments = [f"--data={scenes}", f"--run_dir={tmp_path}"]
     with filelock.FileLock(tmp_path / ".lock"), pytest.raises(InputError, match="another process"):

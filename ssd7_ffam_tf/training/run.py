@@ -80,8 +80,6 @@ def train(settings: Settings, started: float | None = None) -> dict[str, Any] | 
         checkpoint = resumed(settings, data, len(samples), cluster.share(stored))
         if not checkpoint:
             checkpoint = begun(settings, data, samples, dataset.class_names, cluster.replicas, bool(side))
-            if cluster.is_chief:
-                files.clear_logs(settings.folder)
         if checkpoint.plan.batch_size % cluster.replicas:
             raise InputError(f"--batch_size must be a multiple of the {cluster.replicas} replicas")
         if checkpoint.finished:
@@ -204,7 +202,11 @@ class _Run:
         with self._cluster.strategy.scope(), quickest_precision(low_precision):
             model, spec = build_for(self._plan.spec, self._plan.crop_size)
         building = self._clock() - before
-        optimizer = start(model, self._plan, self._settings, self._batches, FLOAT in self._checkpoint.states)
+        resuming = FLOAT in self._checkpoint.states
+        optimizer = start(model, self._plan, self._settings, self._batches, resuming)
+        # Only now, as a command that is refused must leave an earlier run's logs.
+        if self._cluster.is_chief and not resuming:
+            files.clear_logs(self._settings.folder)
         trainer = Trainer(
             self._cluster,
             model,
@@ -216,7 +218,7 @@ class _Run:
         )
         watched = spread(next(iter(self._splits.values())), WATCHED_PICTURES)
         deadline = budget.seconds * (1 - QAT_SHARE) - self._finishing_seconds(building)
-        if FLOAT not in self._checkpoint.states and deadline - self._clock() < budget.seconds / 4 < math.inf:
+        if not resuming and deadline - self._clock() < budget.seconds / 4 < math.inf:
             minutes = (budget.seconds - deadline + self._clock()) / 60
             say(
                 f"warning: loading, converting and scoring take about {minutes:.1f} minutes, which leaves "
