@@ -22,6 +22,7 @@ from ssd7_ffam_tf.metrics.evaluation import evaluate, scoring_detector
 from ssd7_ffam_tf.training.beginning import resumed
 from ssd7_ffam_tf.training.checkpoint import Checkpoint
 from ssd7_ffam_tf.training.fine_tuning import load_parent
+from ssd7_ffam_tf.training.pipeline import Batches
 from ssd7_ffam_tf.training.settings import Settings
 
 FLAGS = ["--steps=300", "--batch_size=8"]
@@ -98,7 +99,7 @@ def test_an_unfinished_run_survives_overwrite_and_can_be_fine_tuned(run, scenes,
 
 def test_a_checkpoint_of_release_0_1_0_keeps_its_tying_and_its_weight_decay(run, scenes):
     header, states = archive.unpack("checkpoint", (run / "checkpoint.npz").read_bytes(), run)
-    del header["plan"]["turn_cycles"], header["flags"]["weight_decay"]
+    del header["plan"]["turn_cycles"], header["plan"]["inherits_ties"], header["flags"]["weight_decay"]
     stored = archive.pack("checkpoint", header | {"finished": False}, states)
     settings = Settings(str(scenes), steps=300, batch_size=8)
     assert resumed(replace(settings, overwrite=True), header["data"], 1, stored).plan.turn_cycles == (4,)
@@ -171,6 +172,20 @@ def test_fine_tuning_with_other_classes_learns_in_a_few_steps(run, unseen, tmp_p
     train.main([f"--data={data}", f"--run_dir={tmp_path / 'run'}", f"--init_from={run}", "--steps=60"])
     assert Detector(tmp_path / "run").class_names == ("triangle", "wheel")
     assert map50(tmp_path / "run", data) > 0.7
+
+
+def test_the_last_fifth_of_the_steps_and_all_after_it_have_no_mosaics(scenes, tmp_path, monkeypatch):
+    mosaics, make = {}, Batches.make
+
+    def watched(self, step, *replica):
+        if replica:  # calibration and whitening name none
+            mosaics[step] = self.augmentation_at(step).mosaic
+        return make(self, step, *replica)
+
+    monkeypatch.setattr(Batches, "make", watched)
+    monkeypatch.setattr("ssd7_ffam_tf.training.run.with_any_hue", lambda crops, share: crops)
+    train.main([f"--data={scenes}", f"--run_dir={tmp_path}", "--size=micro", "--steps=20", "--qat_steps=8"])
+    assert [mosaics[step] for step in range(28)] == [0.5] * 16 + [0] * 12
 
 
 def test_a_nan_loss_stops_the_run(scenes, tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ssd7_ffam_tf.datasets.records import Sample
 from ssd7_ffam_tf.errors import InputError
@@ -11,6 +12,7 @@ from ssd7_ffam_tf.training.fine_tuning import load_parent
 from ssd7_ffam_tf.training.folder import CHECKPOINT
 from ssd7_ffam_tf.training.plan import make_plan
 from ssd7_ffam_tf.training.settings import Settings
+from ssd7_ffam_tf.training.symmetry import cycles_of
 
 
 def resumed(settings: Settings, data: str, pictures: int, stored: bytes) -> Checkpoint | None:
@@ -39,8 +41,10 @@ def begun(
     replicas: int,
     on_pieces: bool,
 ) -> Checkpoint:
-    parent = load_parent(settings.init_from).spec if settings.init_from else None
-    plan = make_plan(settings, samples, class_names, parent, replicas, on_pieces)
+    parent = load_parent(settings.init_from) if settings.init_from else None
+    plan = make_plan(settings, samples, class_names, parent.spec if parent else None, replicas, on_pieces)
+    if parent and (cycles := cycles_of(parent.float_weights)):
+        plan = replace(plan, turn_cycles=cycles, inherits_ties=True)
     return Checkpoint(settings.identity(), data, plan, _budget(settings, len(samples)))
 
 

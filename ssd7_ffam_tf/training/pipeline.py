@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 @dataclass(frozen=True)
 class Batches:
     pool: PicturePool
-    augmentation: Augmentation
+    augmentation_at: Callable[[int], Augmentation]  # a step
     crop_size: tuple[int, int]
     batch_size: int
     seed: int
@@ -84,4 +84,4 @@ class Batches:
 
     def _crop(self, step: int, place: int) -> Picture:
         rng = random.Random((self.seed << 64) | (step << 16) | place)
-        return self.augmentation(lambda: self.pool.draw(step, rng), rng)
+        return self.augmentation_at(step)(lambda: self.pool.draw(step, rng), rng)

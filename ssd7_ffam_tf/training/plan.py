@@ -35,6 +35,7 @@ class Plan:
     batch_size: int
     learning_rate: float
     turn_cycles: Cycles = ONE_CYCLE  # how the filters are tied, in a run that ties them
+    inherits_ties: bool = False  # the model that it fine-tunes was tied so
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"spec": self.spec.to_json()}

@@ -32,9 +32,9 @@ class Recipe:
     nms_iou: float
     resize: Literal["letterbox", "stretch"]
     augmentation: Augmenter
-    last_augmentation: Augmenter  # for quantization-aware training
+    last_augmentation: Augmenter  # for the end of float training, and for quantization-aware training
     on_crops: bool  # small crops with rare classes favoured, or whole pictures drawn evenly
-    picture_detail: float  # pictures are held this much larger than the model sees them, for zooming in
+    picture_detail: float  # pictures are held this much larger than the model sees them, so crops stay sharp
     optimizer: Callable[[Tensors], Optimizer]
     schedule: Schedule
     learning_rate: float
@@ -52,7 +52,7 @@ RECIPES = {
         augmentation=Crops,
         last_augmentation=partial(Crops, mosaic=0, zoom=1.15, stretch=1.2, colour=0.1),
         on_crops=True,
-        picture_detail=1.1,
+        picture_detail=1.5,
         optimizer=Muon,
         schedule=flat_then_linear,
         learning_rate=8e-3,

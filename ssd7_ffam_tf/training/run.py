@@ -33,7 +33,7 @@ from ssd7_ffam_tf.training.hues import with_any_hue
 from ssd7_ffam_tf.training.loop import Loop
 from ssd7_ffam_tf.training.optimizers import Adam
 from ssd7_ffam_tf.training.pictures import PicturePool
-from ssd7_ffam_tf.training.pipeline import Batches
+from ssd7_ffam_tf.training.pipeline import Augmentation, Batches
 from ssd7_ffam_tf.training.precision import quickest_precision
 from ssd7_ffam_tf.training.progress import say
 from ssd7_ffam_tf.training.recipes import RECIPES, flat_then_linear
@@ -44,6 +44,7 @@ from ssd7_ffam_tf.training.start import start
 from ssd7_ffam_tf.training.trainer import Trainer, averaged_weights
 
 WATCHED_PICTURES, SCORED_PICTURES = 80, 400  # of val: during training, and at its end
+MILD_SHARE = 0.2  # of the float steps: the last, which see crops much like the pictures at inference
 CALIBRATION_BATCHES = 8
 QAT_LEARNING_RATE = 4e-5
 
@@ -146,9 +147,10 @@ class _Run:
             recipe.on_crops,
         )
         pool.preload(sum(phase.step for phase in loop.checkpoint.phases.values()))
-        augmentation = recipe.augmentation(plan.crop_size, settings.overhead, settings.mirror)
-        augmentation = with_any_hue(augmentation, settings.recolour)
-        self._batches = Batches(pool, augmentation, plan.crop_size, plan.batch_size, settings.seed)
+        crops = (plan.crop_size, settings.overhead, settings.mirror)
+        self._strong = with_any_hue(recipe.augmentation(*crops), settings.recolour)
+        self._mild = recipe.last_augmentation(*crops)
+        self._batches = Batches(pool, self._augmentation_at, plan.crop_size, plan.batch_size, settings.seed)
         keras.utils.set_random_seed(settings.seed)
         self._score_float = FloatScorer(plan.spec)
 
@@ -184,6 +186,10 @@ class _Run:
         checkpoint.finished = True
         self._loop.save()
         return summary
+
+    def _augmentation_at(self, step: int) -> Augmentation:
+        float_steps = self._checkpoint.phases[FLOAT].steps
+        return self._mild if 0 < float_steps * (1 - MILD_SHARE) <= step else self._strong
 
     def _converted(self, name: str, trained: TrainedModel, is_last_hope: bool) -> dict[str, Candidate]:
         try:
@@ -243,7 +249,9 @@ class _Run:
         model, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
         set_weights(model, folded)
         step = checkpoint.phases[FLOAT].step
-        batches = [self._batches.make(step + later).pixels for later in range(CALIBRATION_BATCHES)]
+        # The ranges must also hold for pictures that are unlike the training set's.
+        varied = dataclasses.replace(self._batches, augmentation_at=lambda _: self._strong)
+        batches = [varied.make(step + later).pixels for later in range(CALIBRATION_BATCHES)]
         checkpoint.ranges = checkpoint.ranges or calibrate(model, batches, spec.score_activation)
         checkpoint.states[ROUNDED] = with_rounded_kernels(model, batches)
 
@@ -256,10 +264,7 @@ class _Run:
             folded, spec = build_for(self._plan.spec, self._plan.crop_size, folded=True)
             set_weights(folded, checkpoint.states[ROUNDED])
             model = quantized(folded, checkpoint.ranges)
-        settings = self._settings
-        crops = self._recipe.last_augmentation(self._plan.crop_size, settings.overhead, settings.mirror)
-        batches = dataclasses.replace(self._batches, augmentation=crops)
-        trainer = Trainer(self._cluster, model, spec.levels, self._recipe.loss, Adam, batches, 0)
+        trainer = Trainer(self._cluster, model, spec.levels, self._recipe.loss, Adam, self._batches, 0)
         self._loop.run(
             QAT,
             trainer,

@@ -48,7 +48,7 @@ def start(
     from_scratch = not settings.init_from
     # Anchors that are spread over the input do not turn with their features.
     can_turn = steps_are_strides(spec) or not find_architecture(spec.architecture).from_paper
-    tied = settings.overhead and from_scratch and can_turn
+    tied = settings.overhead and (from_scratch or plan.inherits_ties) and can_turn
     if tied:
         tie(variables, plan.turn_cycles)
     stem = variables[STEM]

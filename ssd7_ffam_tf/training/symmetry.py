@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from ssd7_ffam_tf.archive import Arrays
 from ssd7_ffam_tf.backend import tf
 from ssd7_ffam_tf.training.optimizers import Optimizer, Tensors
 from ssd7_ffam_tf.training.whitening import STEM
@@ -19,14 +20,26 @@ TURNS = 4
 ONE_CYCLE: Cycles = (TURNS,)
 # A corner needs four channels, one for each way that it can point. A line needs two, and a colour one.
 MIXED_CYCLES: Cycles = (TURNS, 2, 1, 1)
+_TELLING_KERNEL = "conv2/kernel"
 
 
 def tie(variables: Mapping[str, tf.Variable], cycles: Cycles) -> None:
-    """Make the values of each orbit equal."""
+    """Give all of each orbit the values of its first row."""
     for name, orbits in _orbits(variables, cycles).items():
         variable = variables[name]
         if variable.trainable:
-            variable.assign(variable.numpy().reshape(len(orbits), -1)[orbits].reshape(variable.shape))
+            firsts = np.unique(orbits, return_index=True)[1][orbits]
+            variable.assign(variable.numpy().reshape(len(orbits), -1)[firsts].reshape(variable.shape))
+
+
+def cycles_of(weights: Arrays) -> Cycles | None:
+    """How trained weights are tied, if they are. All layers are tied alike, so one tells."""
+    kernel = weights.get(_TELLING_KERNEL)
+    for cycles in (MIXED_CYCLES, ONE_CYCLE):
+        # Rounding parts tied values by a few millionths.
+        if kernel is not None and np.allclose(_turned(_TELLING_KERNEL, kernel, cycles), kernel, atol=1e-3):
+            return cycles
+    return None
 
 
 class Tied:

@@ -56,7 +56,7 @@ def test_it_trains_converts_and_agrees_with_its_float_model(architecture, datase
     model, spec = build_for(make_plan(settings, samples, dataset.class_names, None).spec)
     pool = PicturePool(samples, lambda _: np.ones(2), 1.0, False)
     pool.preload(0)
-    batches = Batches(pool, RECIPE.augmentation(SIZE, False, True), SIZE, 2, seed=0)
+    batches = Batches(pool, lambda _: RECIPE.augmentation(SIZE, False, True), SIZE, 2, seed=0)
 
     stem = next(iter(named_variables(model).values()))
     first = stem.numpy()

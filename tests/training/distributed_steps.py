@@ -35,7 +35,7 @@ random = np.random.default_rng(0)
 for variable in named_variables(model).values():
     variable.assign(random.normal(0, 0.06, variable.shape))
 batches = Batches(
-    PicturePool(samples, lambda _: np.ones(2), 1), Crops((64, 64)), (64, 64), batch_size=8, seed=0
+    PicturePool(samples, lambda _: np.ones(2), 1), lambda _: Crops((64, 64)), (64, 64), batch_size=8, seed=0
 )
 trainer = Trainer(cluster, model, spec.levels, aligned_loss, Sgd, batches, averaged_share=0.5)
 before = trainer.state()

@@ -78,7 +78,9 @@ def test_a_pool_too_large_for_memory_shows_every_picture_in_turn(tmp_path):
 def test_hundreds_of_boxes_reach_the_batch_and_replicas_share_it_out(tmp_path):
     boxes = [(x, y, x + 4, y + 4) for x in range(0, 100, 5) for y in range(0, 100, 5)]
     pool = PicturePool(samples_in(tmp_path, 1, boxes), lambda _: np.ones(2), 1)
-    batches = Batches(pool, Crops((192, 192), mosaic=0, on_object=0), (192, 192), batch_size=4, seed=0)
+    batches = Batches(
+        pool, lambda _: Crops((192, 192), mosaic=0, on_object=0), (192, 192), batch_size=4, seed=0
+    )
     whole = batches.make(7)
     assert np.bincount(whole.crop_ids).tolist() == [400] * 4
     np.testing.assert_array_equal(
