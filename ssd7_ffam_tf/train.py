@@ -81,7 +81,8 @@ def _parser() -> cli.Parser:
         "--recolour",
         type=cli.number(float, 0, 1),
         metavar="SHARE",
-        help="give this share of crops a random hue, if colour does not tell the classes apart (default: 0)",
+        help="give this share of crops a random hue, and twice as many random tones, "
+        "if colour does not tell the classes apart (default: 0)",
     )
     add("--seed", type=cli.number(int, 0, 2**31 - 1), metavar="N", help="default: 0")
     add("--train_on_val", action=switch, help="train on the val split too")

@@ -183,7 +183,7 @@ def test_the_last_fifth_of_the_steps_and_all_after_it_have_no_mosaics(scenes, tm
         return make(self, step, *replica)
 
     monkeypatch.setattr(Batches, "make", watched)
-    monkeypatch.setattr("ssd7_ffam_tf.training.run.with_any_hue", lambda crops, share: crops)
+    monkeypatch.setattr("ssd7_ffam_tf.training.run.recoloured", lambda crops, share: crops)
     train.main([f"--data={scenes}", f"--run_dir={tmp_path}", "--size=micro", "--steps=20", "--qat_steps=8"])
     assert [mosaics[step] for step in range(28)] == [0.5] * 16 + [0] * 12
 

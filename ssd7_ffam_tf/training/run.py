@@ -29,7 +29,6 @@ from ssd7_ffam_tf.training.beginning import begun, resumed
 from ssd7_ffam_tf.training.budget import QAT_SHARE, Clock
 from ssd7_ffam_tf.training.checkpoint import BEST, FLOAT, QAT, ROUNDED, fingerprint
 from ssd7_ffam_tf.training.cluster import Cluster
-from ssd7_ffam_tf.training.hues import with_any_hue
 from ssd7_ffam_tf.training.loop import Loop
 from ssd7_ffam_tf.training.optimizers import Adam
 from ssd7_ffam_tf.training.pictures import PicturePool
@@ -37,6 +36,7 @@ from ssd7_ffam_tf.training.pipeline import Augmentation, Batches
 from ssd7_ffam_tf.training.precision import quickest_precision
 from ssd7_ffam_tf.training.progress import say
 from ssd7_ffam_tf.training.recipes import RECIPES, flat_then_linear
+from ssd7_ffam_tf.training.recolouring import recoloured
 from ssd7_ffam_tf.training.results import POST_TRAINING, Candidate, Splits, write_results
 from ssd7_ffam_tf.training.scoring import FloatScorer
 from ssd7_ffam_tf.training.settings import Settings
@@ -148,7 +148,7 @@ class _Run:
         )
         pool.preload(sum(phase.step for phase in loop.checkpoint.phases.values()))
         crops = (plan.crop_size, settings.overhead, settings.mirror)
-        self._strong = with_any_hue(recipe.augmentation(*crops), settings.recolour)
+        self._strong = recoloured(recipe.augmentation(*crops), settings.recolour)
         self._mild = recipe.last_augmentation(*crops)
         self._batches = Batches(pool, self._augmentation_at, plan.crop_size, plan.batch_size, settings.seed)
         keras.utils.set_random_seed(settings.seed)
