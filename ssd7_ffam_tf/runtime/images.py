@@ -90,12 +90,15 @@ class Picture:
     def pixels(self, size: tuple[int, int] | None = None, least_detail: float = 1) -> np.ndarray:
         """[height, width, 3] uint8, resized to `size` if one is given. It may be read-only.
 
-        A JPEG decodes straight to 1/2, 1/4 or 1/8, if that leaves `least_detail` of each side of `size`.
+        A JPEG decodes straight to 1/4 or 1/8 if that leaves each side of `size`, and to 1/2, which saves
+        the most time, if that leaves `least_detail` of each.
         """
         image = self._image
         if isinstance(image, Image.Image):
             if size and self._own:
-                width, height = (math.ceil(side * least_detail) for side in self._turned(size))
+                width, height = self._turned(size)
+                if image.width < 2 * width or image.height < 2 * height:
+                    width, height = math.ceil(width * least_detail), math.ceil(height * least_detail)
                 image.draft(None, (width, height))
             image = self._decoded(image)
         return resize(image, size) if size else image

@@ -9,7 +9,7 @@ from ssd7_ffam_tf.runtime.images import ImageSource, Picture, open_picture
 from ssd7_ffam_tf.runtime.spec import ModelSpec
 
 PAD_VALUE = 128
-# Decoding a JPEG a little too small and enlarging it is quicker. Below this, small networks lose accuracy.
+# Halving a JPEG to a little too small and enlarging it is quicker. Below this, small networks lose accuracy.
 LEAST_DETAIL = 0.9
 
 

@@ -198,3 +198,11 @@ def test_a_jpeg_is_halved_only_if_that_leaves_the_detail_asked_for(tmp_path, lea
         pixels = picture.pixels((56, 56), least_detail)
     assert pixels.shape == (56, 56, 3)
     assert (np.ptp(pixels) > 100) == stripes_show
+
+
+def test_a_jpeg_is_not_quartered_to_less_than_the_size(tmp_path):
+    # A quarter averages these two-pixel stripes away, and gives 50 of the 56 pixels that are wanted.
+    stripes = np.tile(np.uint8([0, 0, 255, 255]), (200, 50))
+    Image.fromarray(stripes).save(tmp_path / "a.jpg", quality=100)
+    with open_picture(tmp_path / "a.jpg") as picture:
+        assert np.ptp(picture.pixels((56, 56), 0.85)) > 100
