@@ -174,6 +174,7 @@ def test_fine_tuning_with_other_classes_learns_in_a_few_steps(run, unseen, tmp_p
     assert map50(tmp_path / "run", data) > 0.7
 
 
+@pytest.mark.full
 def test_the_last_fifth_of_the_steps_and_all_after_it_have_no_mosaics(scenes, tmp_path, monkeypatch):
     mosaics, make = {}, Batches.make
 
