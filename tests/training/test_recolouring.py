@@ -18,12 +18,25 @@ def test_each_channel_has_its_own_gamma_and_black_and_white_stay():
     assert bend_tones(pixels, np.array([2, 1, 0.5])).tolist() == [[[0, 0, 0], [10, 51, 114], [255, 255, 255]]]
 
 
-# At 0.25, three quarters keep their hue and half their tones: 1 - 3/8 change, and 0.5 * 0.3 turn grey.
-@pytest.mark.parametrize(("share", "changed", "grey"), [(0, 0, 0), (0.25, 250, 60), (1, 400, 120)])
-def test_the_share_of_crops_is_recoloured_and_keeps_its_labels(share, changed, grey):
+def recoloured_crops(share):
     crop = Picture(np.uint8([[[200, 60, 60]]]), np.float32([[0, 0, 1, 1]]), np.int32([3]))
     augment = recoloured(lambda draw, rng: crop, share)
-    crops = [augment(None, random.Random(seed)) for seed in range(400)]
-    assert sum(one.pixels.tolist() != [[[200, 60, 60]]] for one in crops) == pytest.approx(changed, rel=0.1)
+    return [augment(None, random.Random(seed)) for seed in range(400)]
+
+
+# At 0.25, three quarters keep their hue and half their tones: 1 - 3/8 change, and 0.5 * 0.3 turn grey.
+@pytest.mark.parametrize(
+    ("share", "fewest", "most", "grey"), [(0, 0, 0, 0), (0.25, 225, 275, 60), (1, 395, 400, 120)]
+)
+def test_the_share_of_crops_is_recoloured_and_keeps_its_labels(share, fewest, most, grey):
+    crops = recoloured_crops(share)
+    assert fewest <= sum(one.pixels.tolist() != [[[200, 60, 60]]] for one in crops) <= most
     assert sum(np.ptp(one.pixels) == 0 for one in crops) == pytest.approx(grey, rel=0.25)
     assert all(one.boxes.tolist() == [[0, 0, 1, 1]] and one.class_ids.tolist() == [3] for one in crops)
+
+
+@pytest.mark.parametrize(("share", "fewest", "most"), [(0, 0, 0), (0.25, 75, 125), (1, 395, 400)])
+def test_the_share_of_crops_has_its_hues_turned(share, fewest, most, monkeypatch):
+    monkeypatch.setattr("ssd7_ffam_tf.training.recolouring.bend_tones", lambda pixels, gammas: pixels)
+    monkeypatch.setattr("ssd7_ffam_tf.training.recolouring._GREY_SHARE", 0)
+    assert fewest <= sum(one.pixels.tolist() != [[[200, 60, 60]]] for one in recoloured_crops(share)) <= most
