@@ -96,10 +96,10 @@ def _candidates(
     step, grid, move, per_cell_of, first_of = np.split(np.array(table, np.float32), [2, 4, 6, 7], axis=1)
 
     starts, ends = boxes[:, None, :2], boxes[:, None, 2:]
-    cells = tf.minimum(tf.floor((starts + ends) / 2 / step), grid - 1) + move  # [boxes, candidates, 2]
-    centres = (cells + 0.5) * step
-    inside = tf.reduce_all((centres > starts) & (centres < ends), axis=-1)
-    # A box smaller than a cell may hold no centre; it still gets the finest cell that it lies in.
-    home = (move == 0).all(axis=1) & (first_of[:, 0] < len(levels[0].sizes))
+    middles = (starts + ends) / 2
+    cells = tf.minimum(tf.floor(middles / step), grid - 1) + move  # [boxes, candidates, 2]
+    # A small or thin box may hold no cell's centre, so each box reaches at least one of the finest cells out.
+    reach = tf.maximum((ends - starts) / 2, step[0])
+    usable = (tf.abs((cells + 0.5) * step - middles) < reach) & (cells >= 0) & (cells < grid)
     index = (cells[..., 1] * grid[:, 0] + cells[..., 0]) * per_cell_of[:, 0] + first_of[:, 0]
-    return tf.clip_by_value(tf.cast(index, tf.int32), 0, len(anchors) - 1), inside | home
+    return tf.clip_by_value(tf.cast(index, tf.int32), 0, len(anchors) - 1), tf.reduce_all(usable, axis=-1)

@@ -69,8 +69,34 @@ def test_aligned_matching_loses_no_tiny_box_and_shares_no_anchor():
     assert pairs(match_aligned(TILES, batch, tf.zeros((1, 16, 1)), tf.zeros((1, 16, 4)))) == [(0, 0), (10, 1)]
 
 
+@pytest.mark.parametrize(
+    ("box", "rows"),
+    [
+        ((17, 17, 23, 23), [5, 6, 9, 10]),  # on the corner of four cells, and holding no centre
+        ((1, 17, 3, 23), [4, 8]),  # the cells beyond an edge are not those of the other side
+        ((37, 17, 39, 23), [7, 11]),
+        ((17, 37, 23, 39), [13, 14]),
+    ],
+)
+def test_a_small_box_may_take_the_cells_round_it(box, rows):
+    matches = match_aligned(TILES, batch_of(box), tf.zeros((1, 16, 1)), tf.zeros((1, 16, 4)))
+    assert pairs(matches) == [(row, 0) for row in rows]
+
+
+def test_aligned_loss_on_paper():
+    # Anchors 5 and 6 each cover half of the box, and score 3/4 in the loss, which halves logits.
+    logits = np.zeros((1, 16, 1), np.float32)
+    logits[0, 5:7] = 2 * math.log(3)
+    total, count = aligned_loss(TILES, batch_of((10, 10, 30, 20)), tf.constant(logits), tf.zeros((1, 16, 4)))
+    background = 14 * math.log(2) * (1 / 2) ** 2
+    positive = -(math.log(3 / 4) + math.log(1 / 4)) / 2 * (3 / 4 - 1 / 2) ** 2
+    weight = math.sqrt(4 / (2 * 0.5 + 0.5))
+    expected = 3 * (background + 2 * weight * positive) + 6 * 2 * weight * 0.5 * (1 - 0.5)
+    assert (total.numpy(), count.numpy()) == pytest.approx((expected, 1))
+
+
 def test_a_batch_with_no_box_is_all_background():
     total, count = aligned_loss(TILES, batch_of(), tf.zeros((1, 16, 1)), tf.zeros((1, 16, 4)))
-    assert (total.numpy(), count.numpy()) == pytest.approx((16 * math.log(2), 0))
+    assert (total.numpy(), count.numpy()) == pytest.approx((3 * 16 * math.log(2) / 4, 0))
     total, count = multibox_loss(TILES, batch_of(), tf.zeros((1, 16, 2)), tf.zeros((1, 16, 4)))
     assert (total.numpy(), count.numpy()) == (0, 0)
