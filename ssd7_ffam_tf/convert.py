@@ -1,5 +1,6 @@
 """Write a trained model as an int8 .tflite for a target, at any input size, and check it."""
 
+import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--target", choices=TARGETS, default="litert", help="default: litert, which has NMS and metadata")
     add("--output", type=Path, required=True, metavar="PATH", help="the .tflite to write, or a folder for it")
     add("--input_size", type=cli.size, metavar="WxH", help="default: the size that it was trained for")
+    add(
+        "--box_voting",
+        action=argparse.BooleanOptionalAction,
+        help="average each box with its neighbours', which fits objects better (default: as it was trained)",
+    )
     add("--data", metavar="PATH", help="labelled pictures to check and score it on (default: the run's)")
     add("--images", type=Path, metavar="DIR", help="the pictures, where they lie apart from the labels")
     add = parser.add_argument_group("built into the litert target").add_argument
@@ -38,11 +44,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     from ssd7_ffam_tf.export.exporting import export  # TensorFlow is slow to import
 
     source, budget = flags.run_dir or flags.model, MemoryBudget(flags.ram_kb, flags.flash_kb)
-    print(
-        export(
-            source, flags.output, flags.target, flags.input_size, options, flags.data, flags.images, budget
-        )
-    )
+    form = flags.target, flags.input_size, options
+    print(export(source, flags.output, *form, flags.data, flags.images, budget, flags.box_voting))
 
 
 if __name__ == "__main__":

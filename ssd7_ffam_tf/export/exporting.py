@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ssd7_ffam_tf.datasets import load_dataset
@@ -58,11 +58,16 @@ def export(
     data: str | None = None,
     images: Path | None = None,
     budget: MemoryBudget | None = None,
+    box_voting: bool | None = None,
 ) -> Exported:
     """`source` is a run's folder or a released model's name. A file that fails its check is not written."""
     if budget and target != "micro":
         raise InputError("--ram_kb and --flash_kb are for --target micro")
     trained = load_trained(source)
+    if box_voting and trained.spec.score_activation == "softmax":
+        raise InputError("--box_voting is for models of the tuned recipe; this one has the paper's")
+    if box_voting is not None:
+        trained = replace(trained, spec=replace(trained.spec, box_voting=box_voting))
     path = output if output.suffix == ".tflite" else output / f"model_{target}.tflite"
     if path.parent.is_file():
         raise InputError(f"--output must be a .tflite file or a folder, but {path.parent} is another file")

@@ -1,6 +1,5 @@
 """The operators that turn the int8 heads into boxes, classes, scores and a count, inside the model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,12 +8,13 @@ from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 
 from ssd7_ffam_tf.errors import InputError
+from ssd7_ffam_tf.export.graph import Operator, Type, Value, add_constant, add_operator, add_tensor
+from ssd7_ffam_tf.export.voting_tail import voted
 from ssd7_ffam_tf.runtime.anchors import CENTRE_SCALE, SIZE_SCALE, make_anchors
 from ssd7_ffam_tf.runtime.spec import ModelSpec
 
 NMS_MODES = ("per_class", "fast")
 MAX_DETECTIONS = 10_000
-_Operator = schema.BuiltinOperator
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,23 @@ class LitertOptions:
 def append_nms(model: schema.ModelT, spec: ModelSpec, options: LitertOptions) -> None:
     """Add the tail after every other operator; its four results become the model's outputs."""
     graph = model.subgraphs[0]
-    int8_logits, int8_offsets = graph.outputs
-    logits, offsets = _dequantize(model, int8_logits), _dequantize(model, int8_offsets)
-    anchors = _dequantize(model, _add_anchors(model, spec))
-
-    scores = _add_tensor(model, graph.tensors[logits].shape)
+    logits, offsets, anchors = (_dequantized(model, at) for at in (*graph.outputs, _add_anchors(model, spec)))
     if spec.score_activation == "softmax":
-        softmax = _add_operator(model, _Operator.SOFTMAX, [logits], [scores])
-        softmax.builtinOptionsType = schema.BuiltinOptions.SoftmaxOptions
-        softmax.builtinOptions = schema.SoftmaxOptionsT()
-        softmax.builtinOptions.beta = 1.0
+        scores = logits.apply(Operator.SOFTMAX, options=schema.SoftmaxOptionsT(beta=1.0))
     else:
-        _add_operator(model, _Operator.LOGISTIC, [logits], [scores])
+        scores = logits.apply(Operator.LOGISTIC)
 
     cap = options.max_detections
     shapes = {"boxes": [1, cap, 4], "classes": [1, cap], "scores": [1, cap], "count": [1]}
-    graph.outputs = [_add_tensor(model, shape, name=name) for name, shape in shapes.items()]
-    nms = _add_operator(model, _Operator.CUSTOM, [offsets, scores, anchors], graph.outputs)
+    graph.outputs = [add_tensor(model, shape) for shape in shapes.values()]
+    nms = add_operator(model, Operator.CUSTOM, [offsets.index, scores.index, anchors.index], graph.outputs)
     model.operatorCodes[nms.opcodeIndex].customCode = "TFLite_Detection_PostProcess"
     nms.customOptions = np.frombuffer(flexbuffers.Dumps(_nms_settings(spec, options)), np.uint8)
+    if spec.box_voting:
+        boxes, classes = (Value(model, index) for index in graph.outputs[:2])
+        graph.outputs[0] = voted(spec, boxes, classes, scores, offsets, anchors).index
+    for index, name in zip(graph.outputs, shapes, strict=True):
+        graph.tensors[index].name = name
 
 
 def _nms_settings(spec: ModelSpec, options: LitertOptions) -> dict[str, Any]:
@@ -82,52 +80,9 @@ def _add_anchors(model: schema.ModelT, spec: ModelSpec) -> int:
     width, height = spec.input_size
     anchors = make_anchors(spec.levels) / (height, width, height, width)
     scale = anchors.max() / np.iinfo(np.int16).max
-    index = _add_tensor(model, anchors.shape, schema.TensorType.INT16)
-    tensor = model.subgraphs[0].tensors[index]
-    tensor.quantization = schema.QuantizationParametersT()
-    tensor.quantization.scale, tensor.quantization.zeroPoint = [scale], [0]
-    tensor.buffer = add_buffer(model, np.round(anchors / scale).astype("<i2").tobytes())
-    return index
+    return add_constant(model, np.round(anchors / scale).astype("<i2"), scale)
 
 
-def add_buffer(model: schema.ModelT, content: bytes) -> int:
-    buffer = schema.BufferT()
-    buffer.data = np.frombuffer(content, np.uint8)
-    model.buffers.append(buffer)
-    return len(model.buffers) - 1
-
-
-def _dequantize(model: schema.ModelT, source: int) -> int:
-    tensor = model.subgraphs[0].tensors[source]
-    result = _add_tensor(model, tensor.shape)
-    version = 3 if tensor.type == schema.TensorType.INT16 else 2
-    _add_operator(model, _Operator.DEQUANTIZE, [source], [result], version)
-    return result
-
-
-def _add_tensor(
-    model: schema.ModelT, shape: Sequence[int], kind: int = schema.TensorType.FLOAT32, name: str = ""
-) -> int:
-    tensor = schema.TensorT()
-    tensor.shape, tensor.type, tensor.name = list(shape), kind, name
-    model.subgraphs[0].tensors.append(tensor)
-    return len(model.subgraphs[0].tensors) - 1
-
-
-def _add_operator(
-    model: schema.ModelT, builtin: int, inputs: list[int], outputs: list[int], version: int = 1
-) -> schema.OperatorT:
-    known = [
-        (max(code.builtinCode, code.deprecatedBuiltinCode), code.version) for code in model.operatorCodes
-    ]
-    if builtin == _Operator.CUSTOM or (builtin, version) not in known:
-        code = schema.OperatorCodeT()
-        code.builtinCode, code.deprecatedBuiltinCode, code.version = builtin, builtin, version
-        model.operatorCodes.append(code)
-        index = len(known)
-    else:
-        index = known.index((builtin, version))
-    operator = schema.OperatorT()
-    operator.opcodeIndex, operator.inputs, operator.outputs = index, inputs, outputs
-    model.subgraphs[0].operators.append(operator)
-    return operator
+def _dequantized(model: schema.ModelT, index: int) -> Value:
+    source = Value(model, index)
+    return source.apply(Operator.DEQUANTIZE, kind=Type.FLOAT32, version=3 if source.kind == Type.INT16 else 2)

@@ -6,8 +6,9 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
+from ssd7_ffam_tf.export.graph import add_buffer
 from ssd7_ffam_tf.export.micro.channel_mean import convolve_channel_means
-from ssd7_ffam_tf.export.nms_tail import LitertOptions, add_buffer, append_nms
+from ssd7_ffam_tf.export.nms_tail import LitertOptions, append_nms
 from ssd7_ffam_tf.export.tflite_metadata import METADATA_NAME, detector_metadata
 from ssd7_ffam_tf.runtime.anchors import make_anchors
 from ssd7_ffam_tf.runtime.metadata import TFLITE_IDENTIFIER, attach_spec

@@ -5,7 +5,7 @@ TFLite's detection operator reads. Boxes are (x1, y1, x2, y2) everywhere.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,30 @@ def make_anchors(levels: Sequence[AnchorLevel]) -> np.ndarray:
         anchors[..., 2:] = np.array(level.sizes)[:, ::-1]
         parts.append(anchors.reshape(-1, 4))
     return np.concatenate(parts)
+
+
+class Neighbourhood(NamedTuple):
+    """A row for each anchor of the 3x3 cells round a point, on every level. Pairs are x, y.
+
+    Its cell is `floor(point / step) + move`, and its number is `first + sum(cell * stride)`.
+    """
+
+    step: np.ndarray
+    grid: np.ndarray
+    move: np.ndarray
+    stride: np.ndarray
+    first: np.ndarray
+
+
+def neighbourhood(levels: Sequence[AnchorLevel]) -> Neighbourhood:
+    table, first = [], 0
+    for level in levels:
+        (columns, rows), per_cell = level.grid, len(level.sizes)
+        stride = per_cell, per_cell * columns
+        for right, down, anchor in np.ndindex(3, 3, per_cell):
+            table.append((level.step, level.grid, (right - 1, down - 1), stride, first + anchor))
+        first += columns * rows * per_cell
+    return Neighbourhood(*(np.array(column, np.float32) for column in zip(*table, strict=True)))
 
 
 def decode(offsets: Any, anchors: Any, xp: Any = np) -> Any:

@@ -10,11 +10,13 @@ from ssd7_ffam_tf.runtime.detections import Detections
 from ssd7_ffam_tf.runtime.letterbox import Placement
 from ssd7_ffam_tf.runtime.nms import suppress
 from ssd7_ffam_tf.runtime.spec import ModelSpec
+from ssd7_ffam_tf.runtime.voting import Voters, vote
 
 # Bounds the time of suppression for an untrained model or a threshold of 0. It leaves room for a
 # thousand objects in one input.
 MAX_CANDIDATES = 10_000
 _LOWEST_SCORE = 1e-7
+_MAX_EXPONENT = 80.0  # float32 overflows at 89
 
 
 class Quantization(NamedTuple):
@@ -37,7 +39,8 @@ class Decoder:
         self, spec: ModelSpec, scores: Quantization = UNQUANTIZED, offsets: Quantization = UNQUANTIZED
     ) -> None:
         self._spec = spec
-        self._anchors = anchors.make_anchors(spec.levels)
+        self._anchors = np.asfortranarray(anchors.make_anchors(spec.levels))
+        self._voters = Voters(spec.levels)
         self._scores = scores
         self._offsets = offsets
 
@@ -60,9 +63,14 @@ class Decoder:
             best = np.argsort(-found, kind="stable")[:MAX_CANDIDATES]
             rows, class_ids, found = rows[best], class_ids[best], found[best]
 
-        boxes = anchors.decode(self._offsets.to_float(offsets.take(rows, 0)), self._anchors.take(rows, 0))
+        boxes = self._boxes(offsets, rows)
         kept = suppress(boxes, found, class_ids, spec.nms_iou)
-        boxes = placement.to_picture(boxes.take(kept, 0))
+        boxes = boxes.take(kept, 0)
+        if spec.box_voting:
+            voters = self._voters.of(boxes)
+            own_logits = scores.take(voters * scores.shape[1] + class_ids[kept, None])
+            boxes = vote(boxes, self._boxes(offsets, voters.ravel()), self._sigmoid(own_logits))
+        boxes = placement.to_picture(boxes)
         # A box in the padding has no area left.
         visible = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
         kept = kept[visible]
@@ -74,6 +82,14 @@ class Decoder:
             placement.picture_size,
         )
 
+    def _boxes(self, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        # In Fortran's order each coordinate's values lie together, and NumPy's loops are long.
+        own = self._offsets.to_float(np.asfortranarray(offsets.take(rows, 0)))
+        return anchors.decode(own, self._anchors.T.take(rows, 1).T)
+
+    def _sigmoid(self, logits: np.ndarray) -> np.ndarray:
+        return 1 / (1 + np.exp(np.minimum(-self._scores.to_float(logits), _MAX_EXPONENT)))
+
     def _select_sigmoid(self, logits: np.ndarray, threshold: float) -> tuple[np.ndarray, ...]:
         """Anchor, class and score of each candidate. Only those that pass are dequantized."""
         lowest = _logit(threshold) / self._scores.scale + self._scores.zero_point
@@ -81,7 +97,7 @@ class Decoder:
             lowest = math.ceil(lowest)  # keeps the comparison in int8
         flat = logits.reshape(-1)
         (passed,) = (flat >= lowest).nonzero()
-        return *np.divmod(passed, logits.shape[1]), 1 / (1 + np.exp(-self._scores.to_float(flat[passed])))
+        return *np.divmod(passed, logits.shape[1]), self._sigmoid(flat[passed])
 
     def _select_softmax(self, logits: np.ndarray, threshold: float) -> tuple[np.ndarray, ...]:
         # A class scores at most the sigmoid of its lead over the background, which rules most anchors out.

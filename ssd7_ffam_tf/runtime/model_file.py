@@ -37,14 +37,16 @@ def find_model(model: str | os.PathLike[str]) -> Path:
 def cut_at_heads(model: bytes) -> bytes:
     """The model with logits and offsets as its outputs. One with no NMS is returned as it is.
 
-    The NMS and its float inputs are the last operators, so shortening two vectors in place removes them.
+    The NMS, its float inputs and the voting are the last operators, so shortening two vectors removes them.
     """
     content = bytearray(model)
     root = schema.Model.GetRootAs(content)
     graph = root.Subgraphs(0)
-    position = graph.OperatorsLength() - 1
-    nms = graph.Operators(position)
-    if root.OperatorCodes(nms.OpcodeIndex()).CustomCode() != _NMS_OPERATOR:
+    for position in reversed(range(graph.OperatorsLength())):
+        nms = graph.Operators(position)
+        if root.OperatorCodes(nms.OpcodeIndex()).CustomCode() == _NMS_OPERATOR:
+            break
+    else:
         return model
 
     heads = [nms.Inputs(1), nms.Inputs(0)]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ssd7_ffam_tf.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no `box_voting`
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class ModelSpec:
     resize: Literal["letterbox", "stretch"] = "letterbox"
     score_activation: Literal["sigmoid", "softmax"] = "sigmoid"
     nms_iou: float = 0.5
+    box_voting: bool = False  # see `voting`; only with sigmoid scores
     score_threshold: float = 0.3
     # Aerial and microscope pictures: an object's size in pixels does not depend on the picture's size.
     fixed_scale: bool = False
@@ -50,7 +51,7 @@ class ModelSpec:
     def from_json(cls, text: str | bytes) -> "ModelSpec":
         fields = json.loads(text)
         version = fields.pop("format_version")
-        if version != FORMAT_VERSION:
+        if version not in (1, FORMAT_VERSION):
             raise InputError(f"the model has format version {version}; upgrade ssd7-ffam-tf to read it")
         levels = tuple(AnchorLevel(**with_tuples(level)) for level in fields.pop("levels"))
         return cls(levels=levels, **with_tuples(fields))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssd7_ffam_tf.backend import tf
-from ssd7_ffam_tf.runtime.anchors import decode, make_anchors
+from ssd7_ffam_tf.runtime.anchors import decode, make_anchors, neighbourhood
 from ssd7_ffam_tf.runtime.spec import AnchorLevel
 from ssd7_ffam_tf.training.box_ops import TENSORS, iou
 from ssd7_ffam_tf.training.pipeline import Batch
@@ -87,19 +87,12 @@ def _candidates(
     levels: Sequence[AnchorLevel], anchors: np.ndarray, boxes: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The anchors of the 3x3 cells round each box's centre on every level, and whether each may be used."""
-    table, first = [], 0
-    for level in levels:
-        per_cell = len(level.sizes)
-        for right, down, anchor in np.ndindex(3, 3, per_cell):
-            table.append((*level.step, *level.grid, right - 1, down - 1, per_cell, first + anchor))
-        first += level.grid[0] * level.grid[1] * per_cell
-    step, grid, move, per_cell_of, first_of = np.split(np.array(table, np.float32), [2, 4, 6, 7], axis=1)
-
+    step, grid, move, stride, first = neighbourhood(levels)
     starts, ends = boxes[:, None, :2], boxes[:, None, 2:]
     middles = (starts + ends) / 2
     cells = tf.minimum(tf.floor(middles / step), grid - 1) + move  # [boxes, candidates, 2]
     # A small or thin box may hold no cell's centre, so each box reaches at least one of the finest cells out.
     reach = tf.maximum((ends - starts) / 2, step[0])
     usable = (tf.abs((cells + 0.5) * step - middles) < reach) & (cells >= 0) & (cells < grid)
-    index = (cells[..., 1] * grid[:, 0] + cells[..., 0]) * per_cell_of[:, 0] + first_of[:, 0]
+    index = tf.reduce_sum(cells * stride, -1) + first
     return tf.clip_by_value(tf.cast(index, tf.int32), 0, len(anchors) - 1), tf.reduce_all(usable, axis=-1)

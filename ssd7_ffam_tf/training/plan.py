@@ -152,6 +152,7 @@ def _make_spec(
         resize="stretch" if network.from_paper else recipe.resize,
         score_activation=recipe.score_activation,
         nms_iou=recipe.nms_iou,
+        box_voting=recipe.box_voting,
         median_picture_size=usual,
         largest_picture_size=pictures[-1],
     )

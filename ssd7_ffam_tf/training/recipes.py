@@ -30,6 +30,7 @@ class Recipe:
     loss: Loss
     score_activation: Literal["sigmoid", "softmax"]
     nms_iou: float
+    box_voting: bool
     resize: Literal["letterbox", "stretch"]
     augmentation: Augmenter
     last_augmentation: Augmenter  # for the end of float training, and for quantization-aware training
@@ -48,6 +49,7 @@ RECIPES = {
         loss=aligned_loss,
         score_activation="sigmoid",
         nms_iou=0.5,
+        box_voting=True,
         resize="letterbox",
         augmentation=Crops,
         last_augmentation=partial(Crops, mosaic=0, zoom=1.15, stretch=1.2, colour=0.1),
@@ -64,6 +66,7 @@ RECIPES = {
         loss=multibox_loss,
         score_activation="softmax",
         nms_iou=0.45,
+        box_voting=False,
         resize="stretch",
         augmentation=SsdAugmentation,
         last_augmentation=SsdAugmentation,

@@ -24,7 +24,7 @@ def _spec(architecture, size, anchors, **changes):
 
 
 SPECS = {
-    "tuned": _spec("ssd7_ffam_micro", (96, 64), [((20, 12),), ((30, 40),), ((70, 60),)]),
+    "tuned": _spec("ssd7_ffam_micro", (96, 64), [((20, 12),), ((30, 40),), ((70, 60),)], box_voting=True),
     "paper": _spec(
         "ssd7_ffam",
         (90, 75),

@@ -23,6 +23,14 @@ def test_the_spec_comes_back_even_from_an_archive_that_another_tool_rewrote():
     assert read_spec(MODEL) == read_spec(with_description(SPEC.to_json())) == SPEC
 
 
+def test_a_description_of_format_version_1_opens_and_has_no_voting():
+    text = """{"format_version": 1, "architecture": "net", "class_names": ["a", "é"], "input_size": [32, 32],
+        "levels": [{"grid": [2, 2], "step": [16, 16], "sizes": [[8, 8]]}], "nms_iou": 0.5}"""
+    spec = read_spec(with_description(text))
+    assert spec == SPEC
+    assert not spec.box_voting
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [

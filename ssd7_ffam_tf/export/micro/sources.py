@@ -9,7 +9,7 @@ import numpy as np
 
 from ssd7_ffam_tf.export.micro.footprint import Footprint, flatbuffer_of
 from ssd7_ffam_tf.export.operators import list_operators
-from ssd7_ffam_tf.runtime import anchors
+from ssd7_ffam_tf.runtime import anchors, voting
 from ssd7_ffam_tf.runtime.letterbox import PAD_VALUE
 from ssd7_ffam_tf.runtime.metadata import read_spec
 from ssd7_ffam_tf.runtime.network import Network
@@ -33,6 +33,7 @@ def firmware_sources(content: bytes, footprint: Footprint) -> dict[str, str]:
         "logits": logits,
         "offsets": offsets,
         "coding": anchors,
+        "voting": voting,
         "pad_value": PAD_VALUE - 128,
         # The resolver's name for MAX_POOL_2D is MaxPool2D.
         "operators": sorted(name.title().replace("_", "") for name in list_operators(content)),

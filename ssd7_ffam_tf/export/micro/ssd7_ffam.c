@@ -200,6 +200,40 @@ static size_t select_boxes(const int8_t *logits, const int8_t *offsets, threshol
   return count;
 }
 
+/* The cell `move` cells from the one that holds `position`, or else the nearest one. */
+static int32_t cell_near(float position, float step, int32_t move, int32_t cells) {
+  return (int32_t)clamp(position / step + (float)move + SSD7_VOTE_NUDGE, 0, (float)(cells - 1));
+}
+
+/* The mean of the boxes of the 3x3 cells round `box` on every level, by their scores and their likeness. */
+static ssd7_detection voted(const int8_t *logits, const int8_t *offsets, ssd7_detection box) {
+  const float x = (box.x1 + box.x2) / 2, y = (box.y1 + box.y2) / 2;
+  const float width = fmaxf(box.x2 - box.x1, SSD7_VOTE_TINY), height = fmaxf(box.y2 - box.y1, SSD7_VOTE_TINY);
+  float sums[4] = {0, 0, 0, 0}, total = SSD7_VOTE_TINY;
+  const ssd7_level *level = ssd7_levels;
+  for (int32_t first = 0; first < SSD7_ANCHOR_COUNT; first += level->anchors, ++level) {
+    const int32_t rows = level->anchors / level->sizes / level->columns;
+    for (int32_t voter = 0; voter < 9 * level->sizes; ++voter) {
+      const int32_t column = cell_near(x, level->step_x, voter % 3 - 1, level->columns);
+      const int32_t row = cell_near(y, level->step_y, voter / 3 % 3 - 1, rows);
+      const int32_t anchor = first + (row * level->columns + column) * level->sizes + voter / 9;
+      const float score = score_of(logits[anchor * SSD7_LOGIT_COLUMNS + box.class_id]);
+      const ssd7_detection other = decode_box(offsets, anchor, box.class_id, score);
+      const float shifts[4] = {other.x1 - box.x1, other.y1 - box.y1, other.x2 - box.x2, other.y2 - box.y2};
+      const float distance =
+          (fabsf(shifts[0]) + fabsf(shifts[2])) / width + (fabsf(shifts[1]) + fabsf(shifts[3])) / height;
+      const float weight = score * fmaxf(SSD7_VOTE_TOLERANCE - distance, 0);
+      for (int32_t edge = 0; edge < 4; ++edge) sums[edge] += weight * shifts[edge];
+      total += weight;
+    }
+  }
+  box.x1 += sums[0] / total;
+  box.y1 += sums[1] / total;
+  box.x2 += sums[2] / total;
+  box.y2 += sums[3] / total;
+  return box;
+}
+
 static float to_frame(float position, int32_t fitted, int32_t side) {
   return clamp(position * ((float)side / (float)fitted), 0, (float)side);
 }
@@ -211,7 +245,7 @@ size_t ssd7_decode(const int8_t *logits, const int8_t *offsets, int32_t frame_wi
   const size_t count = select_boxes(logits, offsets, make_threshold(score_threshold), found, capacity);
   size_t visible = 0;
   for (size_t index = 0; index < count; ++index) {
-    ssd7_detection box = found[index];
+    ssd7_detection box = SSD7_BOX_VOTING ? voted(logits, offsets, found[index]) : found[index];
     box.x1 = to_frame(box.x1, fitted.width, frame_width);
     box.x2 = to_frame(box.x2, fitted.width, frame_width);
     box.y1 = to_frame(box.y1, fitted.height, frame_height);

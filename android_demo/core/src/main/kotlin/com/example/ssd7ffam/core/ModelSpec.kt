@@ -3,7 +3,7 @@ package com.example.ssd7ffam.core
 import org.json.JSONException
 import org.json.JSONObject
 
-private const val FORMAT_VERSION = 1
+private const val FORMAT_VERSION = 2
 
 /** The part of a model's `ssd7_ffam.json` that an app needs. */
 data class ModelSpec(
@@ -17,7 +17,7 @@ data class ModelSpec(
         fun fromJson(text: String): ModelSpec = try {
             val json = JSONObject(text)
             val version = json.getInt("format_version")
-            if (version != FORMAT_VERSION) {
+            if (version !in 1..FORMAT_VERSION) {
                 throw BadModelException("the model has format version $version, which this app cannot read")
             }
             val names = json.getJSONArray("class_names")

@@ -33,8 +33,8 @@ class ModelFileTest {
     @Test
     fun aDescriptionThatIsNewerOrIncompleteIsRefused() {
         assertEquals(
-            "the model has format version 2, which this app cannot read",
-            refusal(modelBytes(SPEC.replace(": 1,", ": 2,")).inputStream()),
+            "the model has format version 3, which this app cannot read",
+            refusal(modelBytes(SPEC.replace(": 1,", ": 3,")).inputStream()),
         )
         assertEquals(
             "the model's description is damaged",
