@@ -57,7 +57,7 @@ def add_operator(
 
 @dataclass(frozen=True)
 class Value:
-    """A float32 or int32 tensor. Arithmetic on it broadcasts as NumPy's does, and adds operators."""
+    """A tensor. Arithmetic on it broadcasts as NumPy's does, and adds operators."""
 
     model: schema.ModelT
     index: int
@@ -107,6 +107,13 @@ class Value:
     def at_most(self, other: Any) -> "Value":
         return self._with(Operator.MINIMUM, other)
 
+    def compared(self, builtin: int, other: Any) -> "Value":
+        return self._with(builtin, other, kind=Type.BOOL)
+
+    def zeroed_unless(self, mask: "Value") -> "Value":
+        """Unlike a product, this also clears a NaN."""
+        return mask.apply(Operator.SELECT_V2, self, self._constant(0, self.kind), kind=self.kind)
+
     def to_int(self) -> "Value":
         return self.apply(Operator.CAST, kind=Type.INT32)
 
@@ -116,10 +123,12 @@ class Value:
     def transpose(self, *axes: int) -> "Value":
         return self.apply(Operator.TRANSPOSE, self._constant(axes), shape=[self.shape[axis] for axis in axes])
 
-    def joined(self, other: "Value") -> "Value":
+    def joined(self, *others: "Value") -> "Value":
         """Along the first axis."""
-        shape = (self.shape[0] + other.shape[0], *self.shape[1:])
-        return self.apply(Operator.CONCATENATION, other, shape=shape, options=schema.ConcatenationOptionsT())
+        shape = (sum(value.shape[0] for value in (self, *others)), *self.shape[1:])
+        return self.apply(
+            Operator.CONCATENATION, *others, shape=shape, options=schema.ConcatenationOptionsT()
+        )
 
     def sum(self, axis: int) -> "Value":
         """The axis is kept."""
@@ -127,9 +136,17 @@ class Value:
         options = schema.ReducerOptionsT(keepDims=True)
         return self.apply(Operator.SUM, self._constant([axis]), shape=shape, options=options)
 
-    def take(self, rows: "Value") -> "Value":
-        shape = rows.shape + self.shape[1:]
-        return self.apply(Operator.GATHER, rows, shape=shape, options=schema.GatherOptionsT())
+    def take(self, rows: "Value", axis: int = 0) -> "Value":
+        shape = self.shape[:axis] + rows.shape + self.shape[axis + 1 :]
+        return self.apply(Operator.GATHER, rows, shape=shape, options=schema.GatherOptionsT(axis=axis))
+
+    def ranked(self) -> list["Value"]:
+        """The last axis with its highest first, and where each was. Equal values keep their order."""
+        results = [add_tensor(self.model, self.shape, kind) for kind in (self.kind, Type.INT32)]
+        add_operator(
+            self.model, Operator.TOPK_V2, [self.index, self._constant(self.shape[-1]).index], results
+        )
+        return [Value(self.model, result) for result in results]
 
     def halves(self, axis: int) -> list["Value"]:
         shape = (*self.shape[:axis], self.shape[axis] // 2, *self.shape[axis + 1 :])
@@ -138,9 +155,10 @@ class Value:
         add_operator(self.model, Operator.SPLIT, inputs, parts, schema.SplitOptionsT(numSplits=2))
         return [Value(self.model, part) for part in parts]
 
-    def _with(self, builtin: int, other: Any, options: object = None) -> "Value":
+    def _with(self, builtin: int, other: Any, options: object = None, kind: int | None = None) -> "Value":
         other = other if isinstance(other, Value) else self._constant(other, self.kind)
-        return self.apply(builtin, other, shape=np.broadcast_shapes(self.shape, other.shape), options=options)
+        shape = np.broadcast_shapes(self.shape, other.shape)
+        return self.apply(builtin, other, shape=shape, kind=kind, options=options)
 
     def _constant(self, values: Any, kind: int = Type.INT32) -> "Value":
         array = np.array(values, "<i4" if kind == Type.INT32 else "<f4", ndmin=1)

@@ -12,6 +12,7 @@ from ssd7_ffam_tf.export.graph import Operator, Type, Value, add_constant, add_o
 from ssd7_ffam_tf.export.voting_tail import voted
 from ssd7_ffam_tf.runtime.anchors import CENTRE_SCALE, SIZE_SCALE, make_anchors
 from ssd7_ffam_tf.runtime.spec import ModelSpec
+from ssd7_ffam_tf.runtime.voting import lowest_hopeful
 
 NMS_MODES = ("per_class", "fast")
 MAX_DETECTIONS = 10_000
@@ -39,21 +40,25 @@ class LitertOptions:
 def append_nms(model: schema.ModelT, spec: ModelSpec, options: LitertOptions) -> None:
     """Add the tail after every other operator; its four results become the model's outputs."""
     graph = model.subgraphs[0]
-    logits, offsets, anchors = (_dequantized(model, at) for at in (*graph.outputs, _add_anchors(model, spec)))
+    logits, offsets = (
+        Value(model, index).apply(Operator.DEQUANTIZE, kind=Type.FLOAT32, version=2)
+        for index in graph.outputs
+    )
     if spec.score_activation == "softmax":
         scores = logits.apply(Operator.SOFTMAX, options=schema.SoftmaxOptionsT(beta=1.0))
     else:
         scores = logits.apply(Operator.LOGISTIC)
 
+    heads = offsets, scores, _anchors(model, spec)
     cap = options.max_detections
     shapes = {"boxes": [1, cap, 4], "classes": [1, cap], "scores": [1, cap], "count": [1]}
     graph.outputs = [add_tensor(model, shape) for shape in shapes.values()]
-    nms = add_operator(model, Operator.CUSTOM, [offsets.index, scores.index, anchors.index], graph.outputs)
+    nms = add_operator(model, Operator.CUSTOM, [head.index for head in heads], graph.outputs)
     model.operatorCodes[nms.opcodeIndex].customCode = "TFLite_Detection_PostProcess"
     nms.customOptions = np.frombuffer(flexbuffers.Dumps(_nms_settings(spec, options)), np.uint8)
     if spec.box_voting:
-        boxes, classes = (Value(model, index) for index in graph.outputs[:2])
-        graph.outputs[0] = voted(spec, boxes, classes, scores, offsets, anchors).index
+        kept = [Value(model, index) for index in graph.outputs]
+        graph.outputs = [value.index for value in voted(spec, heads, kept, options.score_threshold)]
     for index, name in zip(graph.outputs, shapes, strict=True):
         graph.tensors[index].name = name
 
@@ -64,7 +69,7 @@ def _nms_settings(spec: ModelSpec, options: LitertOptions) -> dict[str, Any]:
         "detections_per_class": options.max_detections,
         "max_classes_per_detection": 1,
         "use_regular_nms": options.nms == "per_class",
-        "nms_score_threshold": float(options.score_threshold),
+        "nms_score_threshold": float(lowest_hopeful(options.score_threshold, spec)),
         "nms_iou_threshold": float(spec.nms_iou),
         # Given one column more than this, the operator takes the first for the background.
         "num_classes": len(spec.class_names),
@@ -75,14 +80,13 @@ def _nms_settings(spec: ModelSpec, options: LitertOptions) -> dict[str, Any]:
     }
 
 
-def _add_anchors(model: schema.ModelT, spec: ModelSpec) -> int:
-    """Anchors as fractions of the input, in int16: half float's size, and far finer than the offsets."""
+def _anchors(model: schema.ModelT, spec: ModelSpec) -> Value:
+    """As fractions of the input. The file holds a row and a column of each level, and adds them up."""
     width, height = spec.input_size
-    anchors = make_anchors(spec.levels) / (height, width, height, width)
-    scale = anchors.max() / np.iinfo(np.int16).max
-    return add_constant(model, np.round(anchors / scale).astype("<i2"), scale)
-
-
-def _dequantized(model: schema.ModelT, index: int) -> Value:
-    source = Value(model, index)
-    return source.apply(Operator.DEQUANTIZE, kind=Type.FLOAT32, version=3 if source.kind == Type.INT16 else 2)
+    levels = []
+    for level in spec.levels:
+        fractions = make_anchors([level]) / np.array([height, width] * 2, np.float32)
+        grid = fractions.reshape(*level.grid[::-1], -1)
+        row = Value(model, add_constant(model, grid[:1]))
+        levels.append((row + (grid[:, :1] - grid[0, 0])).reshape(*fractions.shape))
+    return levels[0].joined(*levels[1:])

@@ -10,7 +10,7 @@ from ssd7_ffam_tf.runtime.detections import Detections
 from ssd7_ffam_tf.runtime.letterbox import Placement
 from ssd7_ffam_tf.runtime.nms import suppress
 from ssd7_ffam_tf.runtime.spec import ModelSpec
-from ssd7_ffam_tf.runtime.voting import Voters, vote
+from ssd7_ffam_tf.runtime.voting import Voters, lowest_hopeful, vote
 
 # Bounds the time of suppression for an untrained model or a threshold of 0. It leaves room for a
 # thousand objects in one input.
@@ -56,7 +56,7 @@ class Decoder:
         spec = self._spec
         threshold = min(max(score_threshold, _LOWEST_SCORE), 1 - _LOWEST_SCORE)
         select = self._select_softmax if spec.score_activation == "softmax" else self._select_sigmoid
-        rows, class_ids, found = select(scores, threshold)
+        rows, class_ids, found = select(scores, lowest_hopeful(threshold, spec))
         if len(rows) == 0:
             return Detections.empty(spec.class_names, placement.picture_size)
         if len(rows) > MAX_CANDIDATES:
@@ -65,19 +65,20 @@ class Decoder:
 
         boxes = self._boxes(offsets, rows)
         kept = suppress(boxes, found, class_ids, spec.nms_iou)
-        boxes = boxes.take(kept, 0)
+        boxes, found, class_ids = boxes.take(kept, 0), found[kept], class_ids[kept]
         if spec.box_voting:
             voters = self._voters.of(boxes)
-            own_logits = scores.take(voters * scores.shape[1] + class_ids[kept, None])
-            boxes = vote(boxes, self._boxes(offsets, voters.ravel()), self._sigmoid(own_logits))
+            own_logits = scores.take(voters * scores.shape[1] + class_ids[:, None])
+            boxes, found = vote(boxes, found, self._boxes(offsets, voters.ravel()), self._sigmoid(own_logits))
+            kept = (-found).argsort(kind="stable")[: np.count_nonzero(found >= threshold)]
+            boxes, found, class_ids = boxes.take(kept, 0), found[kept], class_ids[kept]
         boxes = placement.to_picture(boxes)
         # A box in the padding has no area left.
-        visible = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
-        kept = kept[visible]
+        shown = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
         return Detections(
-            boxes.take(visible, 0),
-            found[kept],
-            class_ids[kept].astype(np.int32),
+            boxes.take(shown, 0),
+            found[shown],
+            class_ids[shown].astype(np.int32),
             spec.class_names,
             placement.picture_size,
         )

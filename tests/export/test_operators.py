@@ -13,7 +13,8 @@ from tests.export.colour_model import colour_heads, colour_spec
 def test_operators_are_counted_in_order_of_use():
     model = package(colour_heads(colour_spec()), colour_spec(), "litert")
     assert describe_operators(model) == (
-        "QUANTIZE, CONV_2D x2, RESHAPE x2, DEQUANTIZE x3, LOGISTIC, TFLite_Detection_PostProcess"
+        "QUANTIZE, CONV_2D x2, RESHAPE x3, DEQUANTIZE x2, LOGISTIC, ADD, CONCATENATION, "
+        "TFLite_Detection_PostProcess"
     )
 
 

@@ -23,17 +23,19 @@ from tests.runtime.test_voting import LEVELS
 
 SPEC = colour_spec(levels=LEVELS, box_voting=True)
 SWAPPED, SIZE = [1, 0, 3, 2], np.float32([96, 64, 96, 64])
+FLOOR = 0.5
 KERNELS = [OpResolverType.AUTO, OpResolverType.BUILTIN_REF]
 
 
-def in_litert(kernels, boxes, classes, scores, offsets):
-    """The voting operators alone. Boxes are in pixels."""
-    fractions = anchors.make_anchors(LEVELS) / SIZE[SWAPPED]
-    arrays = [(boxes / SIZE)[None, :, SWAPPED], classes[None], scores[None], offsets[None], fractions]
+def in_litert(kernels, offsets, all_scores, boxes, classes, scores, count):
+    """The four outputs of the voting operators alone. Boxes are in pixels."""
+    heads = [offsets[None], all_scores[None], anchors.make_anchors(LEVELS) / SIZE[SWAPPED]]
+    arrays = [*heads, (boxes / SIZE)[None, :, SWAPPED], classes[None], scores[None], np.array([count])]
     graph = schema.SubGraphT(tensors=[], operators=[])
     model = schema.ModelT(version=3, operatorCodes=[], subgraphs=[graph], buffers=[schema.BufferT()])
     graph.inputs = [add_tensor(model, array.shape) for array in arrays]
-    graph.outputs = [voted(SPEC, *(Value(model, index) for index in graph.inputs)).index]
+    inputs = [Value(model, index) for index in graph.inputs]
+    graph.outputs = [value.index for value in voted(SPEC, inputs[:3], inputs[3:], FLOOR)]
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     interpreter = Interpreter(model_content=bytes(builder.Output()), experimental_op_resolver_type=kernels)
@@ -41,7 +43,8 @@ def in_litert(kernels, boxes, classes, scores, offsets):
     for index, array in zip(graph.inputs, arrays, strict=True):
         interpreter.set_tensor(index, array.astype(np.float32))
     interpreter.invoke()
-    return interpreter.get_tensor(graph.outputs[0])[0][:, SWAPPED] * SIZE.astype(float)
+    boxes, *others = (interpreter.get_tensor(index)[0] for index in graph.outputs)
+    return boxes[:, SWAPPED] * SIZE.astype(float), *others
 
 
 @pytest.mark.parametrize("kernels", KERNELS)
@@ -52,14 +55,23 @@ def test_it_votes_as_the_detector_does_whatever_the_unused_rows_hold(kernels):
     offsets[24:, :2] = 0  # these centres lie on the corners of finer cells
     boxes, classes = anchors.decode(offsets, anchors.make_anchors(LEVELS)), random.integers(0, 3, 36)
     voters = Voters(LEVELS).of(boxes)
-    wanted = vote(boxes, boxes[voters.ravel()], scores[voters, classes[:, None]])
-    assert np.abs(wanted - boxes).mean() > 0.1
+    own = scores[np.arange(36), classes]
+    moved, rescored = vote(boxes, own, boxes[voters.ravel()], scores[voters, classes[:, None]])
+    best = np.argsort(-rescored)[: (rescored >= FLOOR).sum()]
+    assert np.abs(moved - boxes).mean() > 0.1
+    assert ((own >= FLOOR) & (rescored < FLOOR)).any()
 
-    unused = np.float32([0, np.nan, np.inf, -np.inf, 1e30, -7])
-    boxes, classes = np.vstack([boxes, unused[:, None].repeat(4, 1)]), np.append(classes, unused)
-    found = in_litert(kernels, boxes, classes, scores, offsets)
-    np.testing.assert_allclose(found[:36], wanted, atol=1e-3)
-    assert found[36].tolist() == [0, 0, 0, 0]
+    unused = np.float32([0, np.nan, np.inf, -np.inf, 1e30, -7, 0.9])
+    kept = (
+        np.vstack([boxes, unused[:, None].repeat(4, 1)]),
+        np.append(classes, unused),
+        np.append(own, unused),
+    )
+    found_boxes, found_classes, found_scores, count = in_litert(kernels, offsets, scores, *kept, 36)
+    assert count == len(best)
+    np.testing.assert_allclose(found_boxes[: len(best)], moved[best], atol=1e-3)
+    assert found_classes[: len(best)].tolist() == classes[best].tolist()
+    np.testing.assert_allclose(found_scores, np.pad(rescored[best], (0, 43 - len(best))), atol=1e-5)
 
 
 @pytest.mark.parametrize("nms", ["per_class", "fast"])
@@ -74,13 +86,27 @@ def test_a_whole_file_gives_a_vote_worked_out_on_paper(tmp_path, nms, cap):
     best, other = 0.6 / (1 + np.exp(-3)), (0.6 - 32 / side) / (1 + np.exp(-2))
     # The six or seven grey cells, at a logit of -9, move it by under a hundredth of a pixel.
     centre = 40 + 16 * other / (best + other)
-    top, left, _, right = run(model, picture)[0][0, 0] * SIZE[SWAPPED]
+    boxes, _, scores, count = run(model, picture)
+    top, left, _, right = boxes[0, 0] * SIZE[SWAPPED]
+    assert count.tolist() == [1]
+    lowered = 0.9526 * ((best + other) / 4 / 0.9526) ** 0.25
+    assert scores[0, 0] / (1 - scores[0, 0]) == pytest.approx(1.4 * lowered / (1 - lowered), abs=0.01)
     assert [top, left, right] == pytest.approx(
         [24 - side / 2, centre - side / 2, centre + side / 2], abs=0.02
     )
 
     (tmp_path / "model.tflite").write_bytes(model)
     assert Detector(tmp_path / "model.tflite").detect(picture).boxes[0, 2] == pytest.approx(right, abs=0.02)
+
+
+@pytest.mark.parametrize(("floor", "count"), [(0.96, 1), (0.97, 0)])
+def test_the_floor_applies_to_the_score_after_the_vote(floor, count):
+    spec = colour_spec(box_voting=True)
+    options = LitertOptions(score_threshold=floor)
+    model = package(colour_heads(spec, offsets=(0, 0, 12, 12)), spec, "litert", options)
+    # In a corner the cell fills four of the nine places. With its neighbours, that lifts 0.953 to 0.966.
+    picture = paint([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)])
+    assert run(model, picture)[3].tolist() == [count]
 
 
 @pytest.mark.full

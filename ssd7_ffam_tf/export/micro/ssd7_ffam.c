@@ -200,12 +200,17 @@ static size_t select_boxes(const int8_t *logits, const int8_t *offsets, threshol
   return count;
 }
 
+static float with_odds_times(float score, float factor) {
+  return score / (score * (1 - 1 / factor) + 1 / factor);
+}
+
 /* The cell `move` cells from the one that holds `position`, or else the nearest one. */
 static int32_t cell_near(float position, float step, int32_t move, int32_t cells) {
   return (int32_t)clamp(position / step + (float)move + SSD7_VOTE_NUDGE, 0, (float)(cells - 1));
 }
 
-/* The mean of the boxes of the 3x3 cells round `box` on every level, by their scores and their likeness. */
+/* The mean of the boxes of the 3x3 cells round `box` on every level, by their scores and their likeness.
+ * Its score falls if few of them agree. */
 static ssd7_detection voted(const int8_t *logits, const int8_t *offsets, ssd7_detection box) {
   const float x = (box.x1 + box.x2) / 2, y = (box.y1 + box.y2) / 2;
   const float width = fmaxf(box.x2 - box.x1, SSD7_VOTE_TINY), height = fmaxf(box.y2 - box.y1, SSD7_VOTE_TINY);
@@ -231,6 +236,8 @@ static ssd7_detection voted(const int8_t *logits, const int8_t *offsets, ssd7_de
   box.y1 += sums[1] / total;
   box.x2 += sums[2] / total;
   box.y2 += sums[3] / total;
+  const float support = fminf(total / (SSD7_VOTE_QUORUM * box.score), 1);
+  box.score = with_odds_times(box.score * sqrtf(sqrtf(support)), SSD7_VOTE_LIFT);
   return box;
 }
 
@@ -242,7 +249,10 @@ size_t ssd7_decode(const int8_t *logits, const int8_t *offsets, int32_t frame_wi
                    float score_threshold, ssd7_detection *found, size_t capacity) {
   if (!is_side(frame_width) || !is_side(frame_height)) return 0;
   const extent fitted = fit(frame_width, frame_height);
-  const size_t count = select_boxes(logits, offsets, make_threshold(score_threshold), found, capacity);
+  const threshold lowest = make_threshold(score_threshold);
+  const threshold hopeful =
+      SSD7_BOX_VOTING ? make_threshold(with_odds_times(lowest.score, 1 / SSD7_VOTE_LIFT)) : lowest;
+  const size_t count = select_boxes(logits, offsets, hopeful, found, capacity);
   size_t visible = 0;
   for (size_t index = 0; index < count; ++index) {
     ssd7_detection box = SSD7_BOX_VOTING ? voted(logits, offsets, found[index]) : found[index];
@@ -250,7 +260,10 @@ size_t ssd7_decode(const int8_t *logits, const int8_t *offsets, int32_t frame_wi
     box.x2 = to_frame(box.x2, fitted.width, frame_width);
     box.y1 = to_frame(box.y1, fitted.height, frame_height);
     box.y2 = to_frame(box.y2, fitted.height, frame_height);
-    if (box.x2 > box.x1 && box.y2 > box.y1) found[visible++] = box;
+    if (!(box.x2 > box.x1 && box.y2 > box.y1) || (SSD7_BOX_VOTING && box.score < lowest.score)) continue;
+    size_t place = visible++;
+    for (; place > 0 && found[place - 1].score < box.score; --place) found[place] = found[place - 1];
+    found[place] = box;
   }
   return visible;
 }
