@@ -43,9 +43,18 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     from ssd7_ffam_tf.export.exporting import export  # TensorFlow is slow to import
 
-    source, budget = flags.run_dir or flags.model, MemoryBudget(flags.ram_kb, flags.flash_kb)
-    form = flags.target, flags.input_size, options
-    print(export(source, flags.output, *form, flags.data, flags.images, budget, flags.box_voting))
+    exported = export(
+        flags.run_dir or flags.model,
+        flags.output,
+        flags.target,
+        flags.input_size,
+        options,
+        flags.data,
+        flags.images,
+        MemoryBudget(flags.ram_kb, flags.flash_kb),
+        flags.box_voting,
+    )
+    print(exported)
 
 
 if __name__ == "__main__":

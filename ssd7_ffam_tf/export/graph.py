@@ -112,7 +112,9 @@ class Value:
 
     def zeroed_unless(self, mask: "Value") -> "Value":
         """Unlike a product, this also clears a NaN."""
-        return mask.apply(Operator.SELECT_V2, self, self._constant(0, self.kind), kind=self.kind)
+        return mask.apply(
+            Operator.SELECT_V2, self, self._constant(0, self.kind), shape=self.shape, kind=self.kind
+        )
 
     def to_int(self) -> "Value":
         return self.apply(Operator.CAST, kind=Type.INT32)
@@ -140,12 +142,12 @@ class Value:
         shape = self.shape[:axis] + rows.shape + self.shape[axis + 1 :]
         return self.apply(Operator.GATHER, rows, shape=shape, options=schema.GatherOptionsT(axis=axis))
 
-    def ranked(self) -> list["Value"]:
-        """The last axis with its highest first, and where each was. Equal values keep their order."""
-        results = [add_tensor(self.model, self.shape, kind) for kind in (self.kind, Type.INT32)]
-        add_operator(
-            self.model, Operator.TOPK_V2, [self.index, self._constant(self.shape[-1]).index], results
-        )
+    def highest(self, count: int) -> list["Value"]:
+        """The highest of the last axis, in order, and where each was. Equal values keep their order."""
+        results = [
+            add_tensor(self.model, (*self.shape[:-1], count), kind) for kind in (self.kind, Type.INT32)
+        ]
+        add_operator(self.model, Operator.TOPK_V2, [self.index, self._constant(count).index], results)
         return [Value(self.model, result) for result in results]
 
     def halves(self, axis: int) -> list["Value"]:

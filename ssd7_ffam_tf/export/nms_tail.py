@@ -12,7 +12,7 @@ from ssd7_ffam_tf.export.graph import Operator, Type, Value, add_constant, add_o
 from ssd7_ffam_tf.export.voting_tail import voted
 from ssd7_ffam_tf.runtime.anchors import CENTRE_SCALE, SIZE_SCALE, make_anchors
 from ssd7_ffam_tf.runtime.spec import ModelSpec
-from ssd7_ffam_tf.runtime.voting import lowest_hopeful
+from ssd7_ffam_tf.runtime.voting import LEAST_ROOM, lowest_hopeful
 
 NMS_MODES = ("per_class", "fast")
 MAX_DETECTIONS = 10_000
@@ -51,22 +51,23 @@ def append_nms(model: schema.ModelT, spec: ModelSpec, options: LitertOptions) ->
 
     heads = offsets, scores, _anchors(model, spec)
     cap = options.max_detections
-    shapes = {"boxes": [1, cap, 4], "classes": [1, cap], "scores": [1, cap], "count": [1]}
+    room = max(cap, LEAST_ROOM) if spec.box_voting else cap
+    shapes = {"boxes": [1, room, 4], "classes": [1, room], "scores": [1, room], "count": [1]}
     graph.outputs = [add_tensor(model, shape) for shape in shapes.values()]
     nms = add_operator(model, Operator.CUSTOM, [head.index for head in heads], graph.outputs)
     model.operatorCodes[nms.opcodeIndex].customCode = "TFLite_Detection_PostProcess"
-    nms.customOptions = np.frombuffer(flexbuffers.Dumps(_nms_settings(spec, options)), np.uint8)
+    nms.customOptions = np.frombuffer(flexbuffers.Dumps(_nms_settings(spec, options, room)), np.uint8)
     if spec.box_voting:
         kept = [Value(model, index) for index in graph.outputs]
-        graph.outputs = [value.index for value in voted(spec, heads, kept, options.score_threshold)]
+        graph.outputs = [value.index for value in voted(spec, heads, kept, options.score_threshold, cap)]
     for index, name in zip(graph.outputs, shapes, strict=True):
         graph.tensors[index].name = name
 
 
-def _nms_settings(spec: ModelSpec, options: LitertOptions) -> dict[str, Any]:
+def _nms_settings(spec: ModelSpec, options: LitertOptions, room: int) -> dict[str, Any]:
     return {
-        "max_detections": options.max_detections,
-        "detections_per_class": options.max_detections,
+        "max_detections": room,
+        "detections_per_class": room,
         "max_classes_per_detection": 1,
         "use_regular_nms": options.nms == "per_class",
         "nms_score_threshold": float(lowest_hopeful(options.score_threshold, spec)),

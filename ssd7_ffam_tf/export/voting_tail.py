@@ -13,20 +13,23 @@ from ssd7_ffam_tf.runtime.voting import LIFT, NUDGE, QUORUM, TINY, TOLERANCE, wi
 _COORDINATES, _VOTERS = 0, 1
 
 
-def voted(spec: ModelSpec, heads: Sequence[Value], kept: Sequence[Value], floor: float) -> list[Value]:
+def voted(
+    spec: ModelSpec, heads: Sequence[Value], kept: Sequence[Value], floor: float, cap: int
+) -> list[Value]:
     """`heads` are the NMS's three inputs and `kept` its four outputs. The result takes their place."""
     boxes, classes, scores, count = kept
-    cap = scores.shape[1]
+    room = scores.shape[1]
     moves, totals = _vote(spec, boxes, classes, *heads)
-    support = (totals.reshape(1, cap) / (scores.at_least(TINY) * QUORUM)).at_most(1)
+    support = (totals.reshape(1, room) / (scores.at_least(TINY) * QUORUM)).at_most(1)
     scores = with_odds_times(scores * support.apply(Operator.SQRT).apply(Operator.SQRT), LIFT)
 
-    used = count.compared(Operator.GREATER, np.arange(cap)[None])
+    used = count.compared(Operator.GREATER, np.arange(room)[None])
     used = used.apply(Operator.LOGICAL_AND, scores.compared(Operator.GREATER_EQUAL, floor))
-    scores, order = scores.zeroed_unless(used).ranked()
+    boxes = (boxes + moves.transpose(1, 2, 0)).zeroed_unless(used.reshape(1, room, 1))
+    scores, order = scores.zeroed_unless(used).highest(cap)
     order = order.reshape(cap)
-    count = used.apply(Operator.CAST, kind=Type.FLOAT32).reshape(cap).sum(0)
-    return [(boxes + moves.transpose(1, 2, 0)).take(order, 1), classes.take(order, 1), scores, count]
+    count = used.apply(Operator.CAST, kind=Type.FLOAT32).reshape(room).sum(0).at_most(cap)
+    return [boxes.take(order, 1), classes.zeroed_unless(used).take(order, 1), scores, count]
 
 
 def _vote(

@@ -67,11 +67,7 @@ class Decoder:
         kept = suppress(boxes, found, class_ids, spec.nms_iou)
         boxes, found, class_ids = boxes.take(kept, 0), found[kept], class_ids[kept]
         if spec.box_voting:
-            voters = self._voters.of(boxes)
-            own_logits = scores.take(voters * scores.shape[1] + class_ids[:, None])
-            boxes, found = vote(boxes, found, self._boxes(offsets, voters.ravel()), self._sigmoid(own_logits))
-            kept = (-found).argsort(kind="stable")[: np.count_nonzero(found >= threshold)]
-            boxes, found, class_ids = boxes.take(kept, 0), found[kept], class_ids[kept]
+            boxes, found, class_ids = self._voted(scores, offsets, boxes, found, class_ids, threshold)
         boxes = placement.to_picture(boxes)
         # A box in the padding has no area left.
         shown = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
@@ -82,6 +78,22 @@ class Decoder:
             spec.class_names,
             placement.picture_size,
         )
+
+    def _voted(
+        self,
+        logits: np.ndarray,
+        offsets: np.ndarray,
+        boxes: np.ndarray,
+        scores: np.ndarray,
+        class_ids: np.ndarray,
+        threshold: float,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The boxes, scores and classes that pass `threshold` after the vote, best first."""
+        voters = self._voters.of(boxes)
+        own_logits = logits.take(voters * logits.shape[1] + class_ids[:, None])
+        boxes, scores = vote(boxes, scores, self._boxes(offsets, voters.ravel()), self._sigmoid(own_logits))
+        passed = (-scores).argsort(kind="stable")[: np.count_nonzero(scores >= threshold)]
+        return boxes.take(passed, 0), scores[passed], class_ids[passed]
 
     def _boxes(self, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
         # In Fortran's order each coordinate's values lie together, and NumPy's loops are long.

@@ -21,6 +21,8 @@ QUORUM = 4.0
 LIFT = 1.4
 # A coarse cell's centre is a corner of finer cells. This share of a cell keeps rounding from choosing one.
 NUDGE = 0.01
+# Where room is fixed, NMS keeps at least this many: the best box before the vote may not be the best after.
+LEAST_ROOM = 16
 TINY = 1e-9
 _SIDES = np.tile(np.array([[-1, 0], [0, -1], [1, 0], [0, 1]], np.float32), 2)  # width, height, width, height
 
@@ -32,6 +34,7 @@ class Voters:
         near = neighbourhood(levels)
         # All voters' columns and then all their rows lie on one axis: NumPy is slow on a short last one.
         across, down = 0.5 / near.step.T
+        # Takes a box's corners to its centre, counted in each voter's cells.
         self._to_cells = np.tile(np.block([[across, 0 * down], [0 * across, down]]), (2, 1))
         self._move = near.move.T.ravel() + NUDGE
         self._last = near.grid.T.ravel() - 1

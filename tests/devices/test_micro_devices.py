@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -22,11 +23,13 @@ from ssd7_ffam_tf.export.micro.host import DETECTION, to_frame
 from ssd7_ffam_tf.export.micro.interpreter import MicroNetwork
 from ssd7_ffam_tf.export.micro.sources import firmware_sources
 from ssd7_ffam_tf.metrics.evaluation import evaluate
+from ssd7_ffam_tf.runtime import decoding
 from ssd7_ffam_tf.runtime.decoding import Decoder
 from ssd7_ffam_tf.runtime.images import load_image
 from ssd7_ffam_tf.runtime.letterbox import load_input, place
 from ssd7_ffam_tf.runtime.metadata import read_spec
 from ssd7_ffam_tf.runtime.network import Network
+from ssd7_ffam_tf.runtime.nms import suppress
 from tests.export.micro_models import AWKWARD_NAMES, SPECS, converted, needs_tflite_micro
 
 pytestmark = [pytest.mark.full, needs_tflite_micro]
@@ -95,15 +98,10 @@ class Firmware:
         decoder, total = Decoder(self.spec, *self.network.quantizations), 0
         for (heads, size, threshold, capacity), result in zip(cases, self.results(jobs), strict=True):
             found = np.frombuffer(result, DETECTION)
-            wanted = decoder.detect(*heads, place(size, self.spec), threshold)
-            if self.spec.box_voting and len(wanted) > capacity:
-                # The firmware fills its room before the vote, and Python after it.
-                gaps = np.abs(found["box"][:, None] - wanted.boxes).max(2) + abs(
-                    found["score"][:, None] - wanted.scores
-                )
-                wanted = wanted[np.unique(gaps.argmin(1))]
-                assert len(found) == capacity
-            wanted = wanted[:capacity]
+            room = max(capacity, 16) if self.spec.box_voting else capacity
+            # The firmware's NMS stops when its room is full.
+            with mock.patch.object(decoding, "suppress", lambda *given, room=room: suppress(*given)[:room]):
+                wanted = decoder.detect(*heads, place(size, self.spec), threshold, capacity)
             assert found["class_id"].tolist() == wanted.class_ids.tolist()
             np.testing.assert_allclose(found["score"], wanted.scores, atol=1e-5)
             np.testing.assert_allclose(found["box"], wanted.boxes, atol=0.01)
@@ -204,7 +202,7 @@ def test_decoding_gives_pythons_detections(firmware):
     one_step = float(1 / (1 + np.exp(-(60.5 - zero_point) * scale)))
     for size in [(320, 240), (97, 400), (1000, 130)]:
         cases += [(heads(0.2), size, threshold, 2000) for threshold in (0, 0.4, one_step, 1)]
-    cases += [(heads(1), firmware.spec.input_size, 0.1, capacity) for capacity in (0, 1, 7)]
+    cases += [(heads(1), firmware.spec.input_size, 0.1, capacity) for capacity in (0, 1, 7, 20)]
     assert firmware.check_decoding(cases) > 300
 
 

@@ -1,5 +1,6 @@
 """Small untrained networks in the micro form."""
 
+import dataclasses
 import functools
 import importlib.util
 
@@ -34,6 +35,8 @@ SPECS = {
         nms_iou=0.45,
     ),
 }
+# Several anchors a cell, and steps that are not whole pixels.
+SPECS["paper, voting"] = dataclasses.replace(SPECS["paper"], score_activation="sigmoid", box_voting=True)
 
 
 @functools.cache

@@ -35,7 +35,7 @@ def in_litert(kernels, offsets, all_scores, boxes, classes, scores, count):
     model = schema.ModelT(version=3, operatorCodes=[], subgraphs=[graph], buffers=[schema.BufferT()])
     graph.inputs = [add_tensor(model, array.shape) for array in arrays]
     inputs = [Value(model, index) for index in graph.inputs]
-    graph.outputs = [value.index for value in voted(SPEC, inputs[:3], inputs[3:], FLOOR)]
+    graph.outputs = [value.index for value in voted(SPEC, inputs[:3], inputs[3:], FLOOR, len(boxes))]
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     interpreter = Interpreter(model_content=bytes(builder.Output()), experimental_op_resolver_type=kernels)
@@ -69,9 +69,10 @@ def test_it_votes_as_the_detector_does_whatever_the_unused_rows_hold(kernels):
     )
     found_boxes, found_classes, found_scores, count = in_litert(kernels, offsets, scores, *kept, 36)
     assert count == len(best)
-    np.testing.assert_allclose(found_boxes[: len(best)], moved[best], atol=1e-3)
-    assert found_classes[: len(best)].tolist() == classes[best].tolist()
-    np.testing.assert_allclose(found_scores, np.pad(rescored[best], (0, 43 - len(best))), atol=1e-5)
+    rest = (0, 43 - len(best))
+    np.testing.assert_allclose(found_boxes, np.pad(moved[best], (rest, (0, 0))), atol=1e-3)
+    assert found_classes.tolist() == np.pad(classes[best], rest).tolist()
+    np.testing.assert_allclose(found_scores, np.pad(rescored[best], rest), atol=1e-5)
 
 
 @pytest.mark.parametrize("nms", ["per_class", "fast"])
@@ -99,14 +100,25 @@ def test_a_whole_file_gives_a_vote_worked_out_on_paper(tmp_path, nms, cap):
     assert Detector(tmp_path / "model.tflite").detect(picture).boxes[0, 2] == pytest.approx(right, abs=0.02)
 
 
-@pytest.mark.parametrize(("floor", "count"), [(0.96, 1), (0.97, 0)])
-def test_the_floor_applies_to_the_score_after_the_vote(floor, count):
+# The vote takes a cell from 0.953 to 0.966 in a block of four in a corner, and to 0.671 if it is alone.
+BLOCK, LONE = [(0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1)], [(4, 2, 0)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "classes"),
+    [
+        (BLOCK + LONE, LitertOptions(score_threshold=0.6), [1, 0]),
+        (BLOCK + LONE, LitertOptions(score_threshold=0.6, max_detections=1), [1]),
+        (BLOCK, LitertOptions(score_threshold=0.96), [1]),
+        (LONE, LitertOptions(score_threshold=0.7), []),
+    ],
+)
+def test_the_floor_the_order_and_the_cap_go_by_the_score_after_the_vote(cells, options, classes):
     spec = colour_spec(box_voting=True)
-    options = LitertOptions(score_threshold=floor)
     model = package(colour_heads(spec, offsets=(0, 0, 12, 12)), spec, "litert", options)
-    # In a corner the cell fills four of the nine places. With its neighbours, that lifts 0.953 to 0.966.
-    picture = paint([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)])
-    assert run(model, picture)[3].tolist() == [count]
+    _, (found,), _, (count,) = run(model, paint(cells))
+    assert len(found) == options.max_detections
+    assert found[: int(count)].tolist() == classes
 
 
 @pytest.mark.full

@@ -252,18 +252,25 @@ size_t ssd7_decode(const int8_t *logits, const int8_t *offsets, int32_t frame_wi
   const threshold lowest = make_threshold(score_threshold);
   const threshold hopeful =
       SSD7_BOX_VOTING ? make_threshold(with_odds_times(lowest.score, 1 / SSD7_VOTE_LIFT)) : lowest;
-  const size_t count = select_boxes(logits, offsets, hopeful, found, capacity);
+  /* The best box before the vote may not be the best after it, so a small `found` is not room enough. */
+  ssd7_detection spare[SSD7_VOTE_LEAST_ROOM];
+  const bool cramped = SSD7_BOX_VOTING && capacity < SSD7_VOTE_LEAST_ROOM;
+  ssd7_detection *kept = cramped ? spare : found;
+  const size_t room = cramped ? SSD7_VOTE_LEAST_ROOM : capacity;
+  const size_t count = select_boxes(logits, offsets, hopeful, kept, room);
   size_t visible = 0;
   for (size_t index = 0; index < count; ++index) {
-    ssd7_detection box = SSD7_BOX_VOTING ? voted(logits, offsets, found[index]) : found[index];
+    ssd7_detection box = SSD7_BOX_VOTING ? voted(logits, offsets, kept[index]) : kept[index];
     box.x1 = to_frame(box.x1, fitted.width, frame_width);
     box.x2 = to_frame(box.x2, fitted.width, frame_width);
     box.y1 = to_frame(box.y1, fitted.height, frame_height);
     box.y2 = to_frame(box.y2, fitted.height, frame_height);
     if (!(box.x2 > box.x1 && box.y2 > box.y1) || (SSD7_BOX_VOTING && box.score < lowest.score)) continue;
     size_t place = visible++;
-    for (; place > 0 && found[place - 1].score < box.score; --place) found[place] = found[place - 1];
-    found[place] = box;
+    for (; place > 0 && kept[place - 1].score < box.score; --place) kept[place] = kept[place - 1];
+    kept[place] = box;
   }
+  if (visible > capacity) visible = capacity;
+  for (size_t index = 0; index < visible; ++index) found[index] = kept[index];
   return visible;
 }

@@ -39,8 +39,9 @@ typedef struct {
 bool ssd7_fill_input(const ssd7_frame *frame, int8_t *input);
 
 /* Reads the model's outputs 0 and 1 for a frame of this size, and returns how many objects it wrote to
- * `found`, best first. It stops at the `capacity` boxes that score best before voting; those that then fall
- * under the threshold, or lie wholly outside the frame, count towards that and are dropped. */
+ * `found`, best first. Only the `capacity` boxes that score best before the vote are weighed, or
+ * SSD7_VOTE_LEAST_ROOM if that is more. Those that then fall under the threshold, or lie wholly outside the
+ * frame, count towards that and are dropped. */
 size_t ssd7_decode(const int8_t *logits, const int8_t *offsets, int32_t frame_width, int32_t frame_height,
                    float score_threshold, ssd7_detection *found, size_t capacity);
 
