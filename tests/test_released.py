@@ -15,7 +15,7 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 # Each model's flag file, and the most bytes that it may take.
 RELEASED = {
     "nwpu": ("nwpu_released_last", 400_000),
-    "nwpu-fast": ("nwpu_fast_last", 250_000),
+    "nwpu-fast": ("nwpu_fast_wider", 250_000),
     "nwpu-micro": ("nwpu_micro", 270_000),  # its micro form, with no NMS, is held to 256 KiB in devices/
     "nwpu-paper": ("nwpu_paper_tuned", 600_000),
     "voc": ("voc_320", 1_000_000),
