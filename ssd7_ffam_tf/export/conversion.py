@@ -9,6 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from ssd7_ffam_tf.backend import muted, tf
 from ssd7_ffam_tf.export.checking import check_model
+from ssd7_ffam_tf.export.graph import Operator
 from ssd7_ffam_tf.export.packaging import LitertOptions, Target, package
 from ssd7_ffam_tf.export.quantization import quantized
 from ssd7_ffam_tf.export.trained import TrainedModel
@@ -20,7 +21,6 @@ from ssd7_ffam_tf.runtime.letterbox import load_input
 from ssd7_ffam_tf.runtime.spec import ModelSpec
 
 CHECKED_PICTURES = 4
-_Operator = schema.BuiltinOperator
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _with_int8_elu(content: bytes) -> bytes:
     """The converter puts ELU between a dequantize and a quantize, though the runtimes have it in int8."""
     model = schema.ModelT.InitFromPackedBuf(content, 0)
     graph = model.subgraphs[0]
-    elus = [op for op in graph.operators if model.operatorCodes[op.opcodeIndex].builtinCode == _Operator.ELU]
+    elus = [op for op in graph.operators if model.operatorCodes[op.opcodeIndex].builtinCode == Operator.ELU]
     if not elus:
         return content
     for elu in elus:

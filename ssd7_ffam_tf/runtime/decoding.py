@@ -70,11 +70,11 @@ class Decoder:
             boxes, found, class_ids = self._voted(scores, offsets, boxes, found, class_ids, threshold)
         boxes = placement.to_picture(boxes)
         # A box in the padding has no area left.
-        shown = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
+        visible = ((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])).nonzero()[0][:max_detections]
         return Detections(
-            boxes.take(shown, 0),
-            found[shown],
-            class_ids[shown].astype(np.int32),
+            boxes.take(visible, 0),
+            found[visible],
+            class_ids[visible].astype(np.int32),
             spec.class_names,
             placement.picture_size,
         )

@@ -25,7 +25,7 @@ def _spec(architecture, size, anchors, **changes):
 
 
 SPECS = {
-    "tuned": _spec("ssd7_ffam_micro", (96, 64), [((20, 12),), ((30, 40),), ((70, 60),)], box_voting=True),
+    "tuned": _spec("ssd7_ffam_micro", (96, 64), [((20, 12),), ((30, 40),), ((70, 60),)]),
     "paper": _spec(
         "ssd7_ffam",
         (90, 75),
@@ -35,6 +35,7 @@ SPECS = {
         nms_iou=0.45,
     ),
 }
+SPECS["tuned, voting"] = dataclasses.replace(SPECS["tuned"], box_voting=True)
 # Several anchors a cell, and steps that are not whole pixels.
 SPECS["paper, voting"] = dataclasses.replace(SPECS["paper"], score_activation="sigmoid", box_voting=True)
 
