@@ -96,6 +96,8 @@ class Decoder:
         return boxes.take(passed, 0), scores[passed], class_ids[passed]
 
     def _boxes(self, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if len(rows) > len(offsets):  # in a crowd, most anchors vote several times
+            return self._boxes(offsets, np.arange(len(offsets))).T.take(rows, 1).T
         # In Fortran's order each coordinate's values lie together, and NumPy's loops are long.
         own = self._offsets.to_float(np.asfortranarray(offsets.take(rows, 0)))
         return anchors.decode(own, self._anchors.T.take(rows, 1).T)

@@ -26,7 +26,7 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, class_ids: np.ndarray, max_i
     kept = ranked[:0]
     for start in range(0, len(ranked), _BLOCK):
         rows = np.concatenate([kept, ranked[start : start + _BLOCK]])
-        first, second = _overlapping_pairs(boxes[rows], class_ids[rows], max_iou)
+        first, second = _overlapping_pairs(boxes.T.take(rows, 1).T, class_ids[rows], max_iou)
         kept = rows[_survivors(np.minimum(first, second), np.maximum(first, second), len(rows))]
     return kept
 
@@ -36,7 +36,7 @@ def _overlapping_pairs(
 ) -> tuple[np.ndarray, np.ndarray]:
     shifts = class_ids * (float(boxes.max() - boxes.min()) + 1)  # lays the classes side by side
     order = np.argsort(boxes[:, 0] + shifts)
-    x1, y1, x2, y2 = np.ascontiguousarray(boxes[order].T)
+    x1, y1, x2, y2 = boxes.T.take(order, 1)
     shifts = shifts[order]
     # A later box that shares less than `max_iou` of this one's width cannot pass it.
     ends = np.searchsorted(x1 + shifts, x2 - max_iou * (x2 - x1) + shifts)
@@ -45,12 +45,12 @@ def _overlapping_pairs(
     a = np.repeat(starts - 1, counts)
     b = np.arange(len(a)) + np.repeat(starts + counts - np.cumsum(counts), counts)
 
-    heights = np.minimum(np.repeat(y2, counts), y2[b]) - np.maximum(np.repeat(y1, counts), y1[b])
+    heights = np.minimum(y2.repeat(counts), y2.take(b)) - np.maximum(y1.repeat(counts), y1.take(b))
     touching = np.flatnonzero(heights > 0)
     a, b = a[touching], b[touching]
     shared = heights[touching] * (np.minimum(x2[a], x2[b]) - x1[b])
     areas = (x2 - x1) * (y2 - y1)
-    over = shared > max_iou * (areas[a] + areas[b] - shared)
+    (over,) = (shared > max_iou * (areas[a] + areas[b] - shared)).nonzero()
     return order[a[over]], order[b[over]]
 
 
@@ -59,6 +59,6 @@ def _survivors(better: np.ndarray, worse: np.ndarray, count: int) -> np.ndarray:
     stays = np.ones(count, bool)
     while True:
         before, stays = stays, np.ones(count, bool)
-        stays[worse[before[better]]] = False
+        stays[worse.compress(before.take(better))] = False
         if (stays == before).all():
             return stays
