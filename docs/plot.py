@@ -20,13 +20,10 @@ def main() -> None:
     figure, axes = plt.subplots(figsize=(7, 4), layout="constrained")
     for row in nwpu_rows():
         point = float(row["Inference"].removesuffix(" ms")), float(row["mAP50"])
-        is_below = row["Model"] == "`nwpu-fast`"  # nwpu-micro lies just over it
         is_ours = row["Model"].startswith("`")
         axes.plot(*point, "o" if is_ours else "s", color="tab:blue" if is_ours else "grey")
         label = f"{row['Model'].strip('`')}\n{row['File']}, {row['Training']}"
-        axes.annotate(
-            label, point, (5, 0), textcoords="offset points", va="top" if is_below else "bottom", size=8
-        )
+        axes.annotate(label, point, (5, 0), textcoords="offset points", va="bottom", size=8)
     axes.set(xscale="log", xlim=(0.4, 16), ylim=(65, 100))
     axes.set(xlabel="one int8 inference on one thread (ms)", ylabel="mAP50 on NWPU's test split")
     axes.set_xticks(ticks := [0.5, 1, 2, 4, 8], list(map(str, ticks)))
