@@ -18,7 +18,7 @@ RELEASED = {
     "nwpu-fast": ("nwpu_fast_wider", 250_000),
     "nwpu-micro": ("nwpu_micro_more", 270_000),  # its micro form, with no NMS, is held to 256 KiB in devices/
     "nwpu-paper": ("nwpu_paper_tuned", 600_000),
-    "voc": ("voc_more", 1_000_000),
+    "voc": ("voc_last", 1_000_000),
 }
 
 
