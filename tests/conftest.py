@@ -1,4 +1,5 @@
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,12 @@ def scenes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenes")
     write_scenes(folder, 200, seed=0)
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Keras seeds a new layer's weights from `random`. A hook, unlike a fixture, precedes every fixture."""
+    random.seed(0)
 
 
 def pytest_addoption(parser):

@@ -63,6 +63,16 @@ def run(*command, cwd=None):
     return done.stdout
 
 
+def rows_among_ties(found, wanted):
+    """A row of `wanted` for each one found. A vote's last bit differs in C, so equal scores may swap."""
+    rows = []
+    for row, one in enumerate(found):
+        tied = np.setdiff1d(np.flatnonzero(np.abs(wanted.scores - wanted.scores[row]) < 1e-6), rows)
+        distances = np.abs(wanted.boxes[tied] - one["box"]).max(1)
+        rows.append(tied[(distances + (wanted.class_ids[tied] != one["class_id"])).argmin()])
+    return rows
+
+
 @dataclass
 class Firmware:
     """micro_driver.c, built with one model's sources for one machine."""
@@ -101,10 +111,11 @@ class Firmware:
             room = max(capacity, 16) if self.spec.box_voting else capacity
             # The firmware's NMS stops when its room is full.
             with mock.patch.object(decoding, "suppress", lambda *given, room=room: suppress(*given)[:room]):
-                wanted = decoder.detect(*heads, place(size, self.spec), threshold, capacity)
-            assert found["class_id"].tolist() == wanted.class_ids.tolist()
-            np.testing.assert_allclose(found["score"], wanted.scores, atol=1e-5)
-            np.testing.assert_allclose(found["box"], wanted.boxes, atol=0.01)
+                wanted = decoder.detect(*heads, place(size, self.spec), threshold)
+            np.testing.assert_allclose(found["score"], wanted.scores[:capacity], atol=1e-5)
+            rows = rows_among_ties(found, wanted) if self.spec.box_voting else slice(capacity)
+            assert found["class_id"].tolist() == wanted.class_ids[rows].tolist()
+            np.testing.assert_allclose(found["box"], wanted.boxes[rows], atol=0.01)
             total += len(found)
         return total
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import importlib.util
+import random
 
 import numpy as np
 import pytest
@@ -42,6 +43,7 @@ SPECS["paper, voting"] = dataclasses.replace(SPECS["paper"], score_activation="s
 
 @functools.cache
 def untrained(kind):
+    random.seed(0)  # the same weights whichever test asks first
     return with_random_weights(*build_for(SPECS[kind], folded=True))
 
 
