@@ -54,6 +54,7 @@ def _parser() -> cli.Parser:
         help="for VGG-16 and ResNet-50: a .safetensors file, a model-hub name, or random (default: timm's)",
     )
     add("--input_size", type=cli.size, metavar="WxH", help="default: from the sizes of the boxes")
+    add("--stretch", action="store_true", help="stretch pictures to fill the input, instead of padding them")
 
     add = parser.add_argument_group(
         "microcontroller (the network and the input are chosen to fit, unless given)"

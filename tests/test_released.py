@@ -28,6 +28,7 @@ def test_the_file_its_weights_and_its_flags_belong_together(name):
     spec = Detector(name).spec
     flags = train._parser().read([f"--flagfile={CONFIGS / flag_file}.flags"])
     assert (flags.architecture, flags.input_size) == (spec.architecture, spec.input_size)
+    assert (spec.resize == "stretch") == (flags.stretch or name == "nwpu-paper")
     assert load_trained(name).spec == spec
     assert find_model(name).stat().st_size <= most_bytes
 

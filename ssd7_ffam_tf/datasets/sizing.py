@@ -33,6 +33,16 @@ def box_sizes(samples: Sequence[Sample], input_size: tuple[int, int], stretched:
     return np.concatenate([np.empty((0, 2)), *sizes])
 
 
+def usual_picture_size(
+    sizes: Sequence[tuple[int, int]], input_size: tuple[int, int], stretched: bool
+) -> tuple[int, int]:
+    """Tiles take their scale from this, so it is the median by how far pictures shrink, not by their area."""
+    if stretched:  # each side shrinks by itself
+        width, height = (sorted(sides)[len(sizes) // 2] for sides in zip(*sizes, strict=True))
+        return width, height
+    return sorted(sizes, key=lambda size: fit_scale(size, input_size))[len(sizes) // 2]
+
+
 def choose_input_size(samples: Sequence[Sample], scale: float = 1) -> tuple[int, int]:
     """The smallest input, shaped like the pictures, that leaves small objects large enough to find."""
     pictures = np.array([sample.size for sample in samples] or [(1, 1)])
@@ -58,10 +68,10 @@ def choose_crop_size(
 
 
 def choose_anchor_sizes(
-    samples: Sequence[Sample], input_size: tuple[int, int], strides: Sequence[int]
+    samples: Sequence[Sample], input_size: tuple[int, int], strides: Sequence[int], stretched: bool = False
 ) -> tuple[tuple[float, float], ...]:
     """For each stride, the median of the boxes that are nearest to three such strides wide."""
-    sizes = box_sizes(samples, input_size)
+    sizes = box_sizes(samples, input_size, stretched)
     usual = 3.0 * np.array(strides)
     nearest = np.abs(np.log(np.sqrt(sizes.prod(axis=1))[:, None] / usual)).argmin(axis=1)
     anchors = []

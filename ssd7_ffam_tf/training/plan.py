@@ -129,17 +129,19 @@ def _make_spec(
     input_size: tuple[int, int],
 ) -> ModelSpec:
     recipe, network = RECIPES[settings.recipe], find_architecture(name)
+    # The papers' input is square, and a letterbox would waste much of it.
+    resize = "stretch" if settings.stretch or network.from_paper else recipe.resize
+    stretched = resize == "stretch"
     if parent:
         anchors = [level.sizes for level in parent.levels]  # its offsets are measured from them
     elif network.from_paper:
         anchors = prior_sizes(input_size, len(network.strides))
     else:
-        anchors = [(size,) for size in sizing.choose_anchor_sizes(samples, input_size, network.strides)]
+        chosen = sizing.choose_anchor_sizes(samples, input_size, network.strides, stretched)
+        anchors = [(size,) for size in chosen]
     # What is learnt on crops holds for a whole input only if the anchors keep their places.
     steps = network.strides if recipe.on_crops and not network.imagenet else [0] * len(anchors)
     pictures = sorted((sample.size for sample in samples), key=np.prod)
-    # Tiles take their scale from this one, so it is the median by how far it shrinks, not by its area.
-    usual = sorted(pictures, key=lambda size: sizing.fit_scale(size, input_size))[len(pictures) // 2]
     return ModelSpec(
         architecture=name,
         class_names=tuple(class_names),
@@ -148,12 +150,11 @@ def _make_spec(
         levels=tuple(
             AnchorLevel((0, 0), (step, step), sizes) for step, sizes in zip(steps, anchors, strict=True)
         ),
-        # The papers' input is square, and a letterbox would waste much of it.
-        resize="stretch" if network.from_paper else recipe.resize,
+        resize=resize,
         score_activation=recipe.score_activation,
         nms_iou=recipe.nms_iou,
         box_voting=recipe.box_voting,
-        median_picture_size=usual,
+        median_picture_size=sizing.usual_picture_size(pictures, input_size, stretched),
         largest_picture_size=pictures[-1],
     )
 

@@ -49,6 +49,7 @@ class Settings:
 
     score_test: bool = False
     overwrite: bool = False
+    stretch: bool = False
 
     @property
     def data_name(self) -> str:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from ssd7_ffam_tf import Detector
@@ -36,3 +37,21 @@ def test_the_usual_picture_is_the_median_by_how_far_it_shrinks(scenes):
     samples = [replace(dataset.splits["train"][0], size=size) for size in sizes]
     spec = make_plan(Settings(str(scenes), input_size=(480, 320)), samples, dataset.class_names, None).spec
     assert (spec.median_picture_size, spec.largest_picture_size) == ((1200, 400), (1440, 900))
+
+
+def test_a_stretched_plan_measures_each_side_by_itself(scenes):
+    dataset = load_dataset(str(scenes))
+    # At 480x320, a box of a sixteenth of the width and of the height is 30x20, whatever the picture's shape.
+    samples = [
+        replace(
+            dataset.splits["train"][0],
+            size=size,
+            boxes=np.float32([[0, 0, *size]]) / 16,
+            class_ids=np.zeros(1, np.int32),
+        )
+        for size in [(960, 640), (1200, 400), (1440, 900)]
+    ]
+    settings = Settings(str(scenes), input_size=(480, 320), stretch=True)
+    spec = make_plan(settings, samples, dataset.class_names, None).spec
+    assert (spec.resize, spec.median_picture_size) == ("stretch", (1200, 640))
+    assert spec.levels[0].sizes == ((30, 20),)
