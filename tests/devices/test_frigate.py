@@ -57,7 +57,8 @@ def best_scores(frigate, samples, frame_size):
     for each in samples:
         size = frame_size(each.size)
         frame = load_image(each.image_path, size)
-        for box, class_id in zip(each.boxes * size[0] / each.size[0], each.class_ids, strict=True):
+        scales = np.tile(np.divide(size, each.size), 2)
+        for box, class_id in zip(each.boxes * scales, each.class_ids, strict=True):
             region, corner = region_round(frame, box)
             objects = frigate.detect(region)
             hits = match(sample([(*(box - corner * 2), class_id)]), objects).coco[:, 0] > 0
