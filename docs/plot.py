@@ -24,9 +24,9 @@ def main() -> None:
         axes.plot(*point, "o" if is_ours else "s", color="tab:blue" if is_ours else "grey")
         label = f"{row['Model'].strip('`')}\n{row['File']}, {row['Training']}"
         axes.annotate(label, point, (5, 0), textcoords="offset points", va="bottom", size=8)
-    axes.set(xscale="log", xlim=(0.4, 16), ylim=(65, 100))
-    axes.set(xlabel="one int8 inference on one thread (ms)", ylabel="mAP50 on NWPU's test split")
-    axes.set_xticks(ticks := [0.5, 1, 2, 4, 8], list(map(str, ticks)))
+    axes.set(xscale="log", xlim=(2, 80), ylim=(65, 100))
+    axes.set(xlabel="one int8 inference on one thread with AVX2 (ms)", ylabel="mAP50 on NWPU's test split")
+    axes.set_xticks(ticks := [2, 5, 10, 20, 50], list(map(str, ticks)))
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     figure.savefig(DOCS / "accuracy_latency.svg", metadata={"Date": None, "Creator": None})
