@@ -14,7 +14,7 @@ from ssd7_ffam_tf.runtime.model_file import find_model, released_models
 CONFIGS = Path(__file__).parents[1] / "configs"
 # Each model's flag file, and the most bytes that it may take.
 RELEASED = {
-    "nwpu": ("nwpu_released_stretched", 400_000),
+    "nwpu": ("nwpu_released_last", 400_000),
     "nwpu-fast": ("nwpu_fast_stretched", 250_000),
     "nwpu-micro": ("nwpu_micro_more", 270_000),  # its micro form, with no NMS, is held to 256 KiB in devices/
     "nwpu-paper": ("nwpu_paper_tuned", 600_000),

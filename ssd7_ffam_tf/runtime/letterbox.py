@@ -10,8 +10,7 @@ from ssd7_ffam_tf.runtime.spec import ModelSpec
 
 PAD_VALUE = 128
 # Halving a JPEG to a little too small and enlarging it is quicker. Below this, small networks lose accuracy.
-# Stretching enlarges one side more, so that side may fall a little shorter.
-LEAST_DETAIL = {"letterbox": 0.9, "stretch": 0.85}
+LEAST_DETAIL = 0.9
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,7 @@ def pad(fitted: np.ndarray, input_size: tuple[int, int]) -> np.ndarray:
 def fit(picture: Picture, spec: ModelSpec) -> tuple[np.ndarray, Placement]:
     """The model's input, [height, width, 3] uint8, and where the picture lies in it."""
     placement = place(picture.size, spec)
-    fitted = picture.pixels(placement.fitted_size, LEAST_DETAIL[spec.resize])
-    return pad(fitted, spec.input_size), placement
+    return pad(picture.pixels(placement.fitted_size, LEAST_DETAIL), spec.input_size), placement
 
 
 def load_input(source: ImageSource, spec: ModelSpec) -> tuple[np.ndarray, Placement]:

@@ -200,14 +200,6 @@ def test_a_jpeg_is_halved_only_if_that_leaves_the_detail_asked_for(tmp_path, lea
     assert (np.ptp(pixels) > 100) == stripes_show
 
 
-@pytest.mark.parametrize(("mode", "stripes_show"), [("letterbox", True), ("stretch", False)])
-def test_a_stretched_jpeg_is_halved_sooner(tmp_path, mode, stripes_show):
-    # Halving gives 84x56, which is 87.5% of the 96x64 input.
-    Image.fromarray(np.tile(np.uint8([0, 255]), (112, 84))).save(tmp_path / "a.jpg", quality=100)
-    pixels, _ = load_input(tmp_path / "a.jpg", colour_spec(resize=mode))
-    assert (np.ptp(pixels) > 100) == stripes_show
-
-
 def test_a_jpeg_is_not_quartered_to_less_than_the_size(tmp_path):
     # A quarter averages these two-pixel stripes away, and gives 50 of the 56 pixels that are wanted.
     stripes = np.tile(np.uint8([0, 0, 255, 255]), (200, 50))
